@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::packages;
+use crate::common::packages;
 
 /// Turns a hang into a failure. Nothing that passes waits for it.
 const PATIENCE: Duration = Duration::from_mins(2);

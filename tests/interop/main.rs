@@ -21,10 +21,11 @@ macro_rules! test_with {
 }
 
 mod agent;
+#[path = "../common/mod.rs"]
+mod common;
 mod defaults;
 mod example_packages;
 mod modern;
-mod packages;
 mod same_as_direct;
 mod site;
 mod transcript;

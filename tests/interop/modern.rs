@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::agent::{Sdk, accept, decide};
-use crate::packages;
+use crate::common::packages;
 use crate::site::Site;
 
 test_with!([typescript_v1, typescript_v2_modern, python]: server_of_both_eras, modern_only_server);

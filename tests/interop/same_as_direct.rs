@@ -5,7 +5,7 @@ use std::thread;
 use serde_json::json;
 
 use crate::agent::{Sdk, accept};
-use crate::packages;
+use crate::common::packages;
 use crate::site::Site;
 use crate::transcript::Transcript;
 

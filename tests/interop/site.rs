@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::agent::{Agent, Sdk};
-use crate::packages;
+use crate::common::packages::reference_server;
 
 const NODGATE: &str = env!("CARGO_BIN_EXE_nodgate");
 
@@ -81,10 +81,6 @@ impl Site {
         let env = json!({ "MEMORY_FILE_PATH": self.files.join("memory.jsonl") });
         json!({ "command": command[0], "args": command[1..], "env": env, "cwd": self.files })
     }
-}
-
-fn reference_server(name: &str) -> Vec<String> {
-    packages::node(&format!("node_modules/@modelcontextprotocol/server-{name}/dist/index.js"))
 }
 
 fn summary(event: &Value) -> String {
