@@ -57,7 +57,7 @@ enum Command {
     /// Check the policy's syntax, examples, lock file and names, as in CI
     Check(check::Args),
     /// Show what a call would meet, check by check, without running anything
-    Explain(CallArgs),
+    Explain(explain::Args),
     /// Make one call through the gate
     Call(CallArgs),
     /// Print the JSON Schema of nodgate.toml, for editors

@@ -3,14 +3,14 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use nodgate_gate::{Gate, visible, visible_json};
+use nodgate_gate::{Gate, Way, visible, visible_json};
 
 use crate::call_args::CallArgs;
 use crate::failure::{Failure, Result};
 use crate::output;
 
 pub(crate) fn run(gate: Arc<Gate>, args: &CallArgs) -> Result {
-    let (arguments, server) = (args.arguments()?, gate.server(&args.server, &args.command)?);
+    let (arguments, server) = (args.arguments()?, gate.server(&args.server, Way::command(&args.command))?);
     let result = super::block_on(nodgate_proxy::call_once(gate.clone(), server, &args.tool, &arguments))?;
     let mut lines = result.blocks.iter().flat_map(|block| block.lines());
     if args.json {

@@ -2,14 +2,24 @@
 
 use std::io;
 
-use nodgate_gate::{Gate, visible};
+use nodgate_gate::{Gate, Way, visible};
 
 use crate::call_args::CallArgs;
 use crate::failure::Result;
 use crate::output;
 
-pub(crate) fn run(gate: &Gate, args: &CallArgs) -> Result {
-    let explanation = gate.explain(&args.server, &args.command, &args.tool, &args.arguments()?)?;
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    call: CallArgs,
+    /// As the holder of this token, and not as yourself
+    #[arg(long, value_name = "NAME")]
+    token: Option<String>,
+}
+
+pub(crate) fn run(gate: &Gate, Args { call: args, token }: &Args) -> Result {
+    let (caller, given) = (gate.caller_for(token.as_deref())?, Way::command(&args.command));
+    let explanation = gate.explain(caller, &args.server, given, &args.tool, &args.arguments()?)?;
     super::note_remarks(gate);
     if args.json {
         return Ok(output::json_line(&mut io::stdout(), &explanation)?);

@@ -27,6 +27,9 @@ enum Action {
         /// For how long, such as 8h [default: until revoked]
         #[arg(long = "for", value_name = "DURATION", value_parser = parse_duration)]
         life: Option<Duration>,
+        /// For the holder of this token, and not for yourself
+        #[arg(long, value_name = "NAME")]
+        token: Option<String>,
     },
     /// Take a grant back, so that the next call asks again
     Revoke { id: String },
@@ -44,8 +47,8 @@ pub(crate) fn run(gate: &Gate, args: &Args) -> Result {
         Some(Action::Add { life: Some(Duration::ZERO), .. }) => {
             return Err(Failure::usage("--for must be longer than zero".into()));
         }
-        Some(Action::Add { server, tool, life }) => {
-            let (grant, doubt) = gate.add_grant(server, tool, *life)?;
+        Some(Action::Add { server, tool, life, token }) => {
+            let (grant, doubt) = gate.add_grant(&*gate.caller_for(token.as_deref())?, server, tool, *life)?;
             if args.json {
                 output::json_line(&mut io::stdout(), &grant)?
             } else {

@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 use std::sync::Arc;
 
-use nodgate_gate::Gate;
+use nodgate_gate::{Gate, Way};
 
 use crate::failure::Result;
 use crate::output;
@@ -18,7 +18,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(gate: Arc<Gate>, args: &Args) -> Result {
-    let server = gate.server(&args.name, &args.command)?;
+    let server = gate.server(&args.name, Way::command(&args.command))?;
     if std::io::stdin().is_terminal() {
         output::note("waiting for MCP messages; this command belongs in an agent's list of servers");
     }

@@ -1,6 +1,6 @@
 //! `nodgate tools`.
 
-use nodgate_gate::{Error, Gate, ToolReport};
+use nodgate_gate::{Error, Gate, ToolReport, Way};
 
 use crate::failure::{Failure, Result};
 use crate::output;
@@ -18,7 +18,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(gate: &Gate, args: &Args) -> Result {
     let name = &args.server;
-    let reports = match gate.server(name, &args.command) {
+    let reports = match gate.server(name, Way::command(&args.command)) {
         Ok(server) => {
             let catalog = super::block_on(nodgate_proxy::survey(gate, server.clone()))?;
             gate.tool_reports(name, Some(server), &catalog)?

@@ -4,17 +4,20 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use nodgate_policy::{Answer, Class, Reason};
-use nodgate_store::{Consent, ConsentState, Durability, Occasion, Presence, Request, Roster, Time, Transaction, Via};
+use nodgate_store::{
+    Consent, ConsentState, Durability, Occasion, Presence, Request, Roster, Target, Time, Transaction, Via,
+};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use crate::gate::LOCAL_USER;
+use crate::caller::LOCAL_USER;
 use crate::server::app_label;
-use crate::{Card, Conversation, Error, Gate, Result, visible};
+use crate::{Caller, Card, Conversation, Error, Gate, Result, visible};
 
 #[derive(Debug, Serialize)]
 pub struct Pending {
     pub id: String,
+    pub caller: String,
     pub server: String,
     pub tool: String,
     pub class: Class,
@@ -62,17 +65,24 @@ impl Gate {
         self.change_requests(|tx| match tx.request(id)? {
             Some(request) if request.is_open() => {
                 let answer = answer_that_counts(answer, &offered(&request, &self.roster));
-                self.end_requests(tx, &[request], &given(answer, via), life).map(|()| Ok(answer))
+                self.end_requests(tx, &[request], &given(answer, LOCAL_USER, via), life).map(|()| Ok(answer))
             }
             ended => Ok(Err(not_open(id, ended.as_ref()))),
         })?
     }
 
-    /// Answers the requests on a card, as its form in `chat` was answered.
-    pub fn answer_form(&self, card: &Card, ids: &[&str], response: Response, chat: &Conversation) -> Result<()> {
+    /// Answers the caller's own requests on a card, as its form in `chat` was answered.
+    pub fn answer_form(
+        &self,
+        caller: &Caller,
+        card: &Card,
+        ids: &[&str],
+        response: Response,
+        chat: &Conversation,
+    ) -> Result<()> {
         let life = self.users_policy()?.consent().expires;
         let consent = match response {
-            Response::Answer(answer) => given(answer_that_counts(answer, &card.answers), Via::Chat),
+            Response::Answer(answer) => given(answer_that_counts(answer, &card.answers), &caller.name, Via::Chat),
             Response::Declined => Consent { answer: ConsentState::Declined, by: None, via: Some(Via::Chat) },
         };
         // The first answer wins. But a form may outlive a request that nobody answered, as when a grant came to cover
@@ -80,12 +90,17 @@ impl Gate {
         let is_no = matches!(consent.answer, ConsentState::Deny | ConsentState::Declined);
         let counts =
             |request: &Request| request.is_open() || is_no && request.consent.via.is_none_or(|via| via == Via::Grant);
+        let is_own = |request: &Request| request.target.caller == caller.name;
         self.change_requests(|tx| {
+            // A later token may have taken over the name.
+            if !caller.is_current(tx)? {
+                return Ok(());
+            }
             let mut requests = Vec::new();
             for id in ids {
                 // Another chat may have joined the request since, and `session` means the one with the form.
                 let in_chat = |request| Request { chat: chat.chat(self.process()), ..request };
-                requests.extend(tx.request(id)?.filter(counts).map(in_chat));
+                requests.extend(tx.request(id)?.filter(is_own).filter(counts).map(in_chat));
             }
             self.end_requests(tx, &requests, &consent, life)
         })
@@ -124,7 +139,7 @@ impl Gate {
         requests.iter().try_for_each(|request| tx.end_request(&request.id, consent, spendable_until))?;
         let mut tools = HashSet::new();
         let mut one_for_each_tool = requests.iter().filter(|request| tools.insert(&request.target.tool));
-        one_for_each_tool.try_for_each(|request| self.remember(tx, request, consent.answer))
+        one_for_each_tool.try_for_each(|request| self.remember(tx, request, consent))
     }
 }
 
@@ -133,8 +148,24 @@ impl Pending {
         let answers = offered(&request, roster);
         let Request { id, target, folder, reason, occasion, created, expires, .. } = request;
         let Occasion { app, account, why, rules } = occasion;
-        let (server, tool, class) = (target.server, target.tool, target.class);
-        Self { id, server, tool, class, app, account, folder, arguments, reason, why, rules, answers, created, expires }
+        let Target { caller, server, tool, class, .. } = target;
+        Self {
+            id,
+            caller,
+            server,
+            tool,
+            class,
+            app,
+            account,
+            folder,
+            arguments,
+            reason,
+            why,
+            rules,
+            answers,
+            created,
+            expires,
+        }
     }
 
     pub fn app_label(&self) -> String {
@@ -142,8 +173,8 @@ impl Pending {
     }
 }
 
-fn given(answer: Answer, via: Via) -> Consent {
-    Consent { answer: answer.into(), by: Some(LOCAL_USER.into()), via: Some(via) }
+fn given(answer: Answer, by: &str, via: Via) -> Consent {
+    Consent { answer: answer.into(), by: Some(by.into()), via: Some(via) }
 }
 
 fn answer_that_counts(answer: Answer, offered: &[Answer]) -> Answer {
@@ -163,8 +194,8 @@ fn not_open(id: &str, request: Option<&Request>) -> Error {
     Error::Refused(match request.map(|request| request.consent.answer) {
         None => format!("there is no request {id}; `nodgate pending` lists the open ones"),
         Some(ConsentState::Withdrawn) => format!(
-            "request {id} was withdrawn, because its call was cancelled, its chat ended or the policy changed; \
-             this answer changes nothing"
+            "request {id} was withdrawn, because its call was cancelled, its chat ended, its token was revoked \
+             or the policy changed; this answer changes nothing"
         ),
         Some(ConsentState::Expired) => format!("request {id} has expired; this answer changes nothing"),
         Some(answer) => format!("request {id} was already answered ({answer}); this answer changes nothing"),

@@ -1,26 +1,25 @@
 //! A call, as the gate is asked about it.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use nodgate_json::canonical;
 use nodgate_policy::{Assessment, Class, Facts, Kind, Policy, ServerPolicy};
 use nodgate_store::{Chat, Target};
 
-use crate::gate::LOCAL_USER;
-use crate::{Definition, Server};
+use crate::{Caller, Definition, Server};
 
 /// The requests that are decided under their method's name, though nodgate knows them.
 pub(crate) const NAMED_METHODS: [(&str, Kind); 3] =
     [("resources/read", Kind::Fetch), ("prompts/get", Kind::Fetch), ("sampling/createMessage", Kind::Sampling)];
 
-pub struct Call<'a> {
+pub struct Call {
+    pub caller: Arc<Caller>,
     pub server: Arc<Server>,
     pub kind: Kind,
     /// The tool's name, or the method for a call of another kind.
     pub tool: String,
     /// JSON.
-    pub arguments: Cow<'a, str>,
+    pub arguments: String,
     /// The whole message, as it would be sent on.
     pub message: String,
     pub lookup: Lookup,
@@ -37,6 +36,8 @@ pub enum Lookup {
     },
     /// The list could not be loaded, for this reason.
     Unavailable(String),
+    /// The server's credential is missing or unusable. The text says why, and what to do.
+    NoCredential(String),
 }
 
 /// What stands for the chat that a call came from.
@@ -45,6 +46,8 @@ pub enum Conversation {
     /// The agent sent this id.
     Named(String),
     Connection,
+    /// An HTTP session with this id, which ends with `Gate::end_chat` or with this process.
+    Session(String),
     /// The connection serves many chats, and nothing tells them apart.
     Unknown,
 }
@@ -71,14 +74,14 @@ impl Fingerprint {
 }
 
 /// With its length before each part, no two lists of parts give the same input.
-fn hash(mut hasher: blake3::Hasher, parts: &[&[u8]]) -> blake3::Hash {
-    for part in parts {
+pub(crate) fn hash(mut hasher: blake3::Hasher, parts: &[impl AsRef<[u8]>]) -> blake3::Hash {
+    for part in parts.iter().map(AsRef::as_ref) {
         hasher.update(&(part.len() as u64).to_le_bytes()).update(part);
     }
     hasher.finalize()
 }
 
-impl Call<'_> {
+impl Call {
     pub(crate) fn fingerprint(&self) -> Result<Fingerprint, String> {
         Fingerprint::of(self.kind, &self.tool, &self.arguments)
     }
@@ -99,14 +102,16 @@ impl Call<'_> {
             tool: &self.tool,
             kind: self.kind,
             inferred,
-            caller: LOCAL_USER,
+            caller: &self.caller.name,
+            ceiling: self.caller.level,
+            credential_problem: if let Lookup::NoCredential(problem) = &self.lookup { Some(problem) } else { None },
             arguments,
         })
     }
 
     pub(crate) fn target(&self, class: Class) -> Target {
         let (server, origin) = (self.server.name.clone(), self.server.origin.clone());
-        Target { caller: LOCAL_USER.into(), server, origin, tool: self.tool.clone(), class }
+        Target { caller: self.caller.name.clone(), server, origin, tool: self.tool.clone(), class }
     }
 }
 
@@ -115,6 +120,7 @@ impl Conversation {
         match self {
             Self::Named(id) => Some(Chat { id: id.clone(), host: None }),
             Self::Connection => Some(Chat { id: process.into(), host: Some(process.into()) }),
+            Self::Session(id) => Some(Chat { id: id.clone(), host: Some(process.into()) }),
             Self::Unknown => None,
         }
     }

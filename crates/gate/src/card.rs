@@ -3,8 +3,8 @@
 use nodgate_json::Object;
 use nodgate_policy::Answer;
 
-use crate::Pending;
 use crate::visible::{code, cut};
+use crate::{Caller, Pending};
 
 /// Characters of one card that go to arguments, shared among its calls.
 const ROOM: usize = 6000;
@@ -61,7 +61,9 @@ impl Card {
         let whole =
             if is_cut { format!("\n\nTo see all of it, run `nodgate pending {}`.", request.id) } else { String::new() };
         let (tool, app, why) = (code(&request.tool), request.app_label(), request.why.join("\n"));
-        format!("Allow {tool} on {app}?\n{why}\n\n{}{whole}", lines.join("\n"))
+        let whose =
+            Caller::worth_showing(&request.caller).map(|name| format!(" for {}", code(name))).unwrap_or_default();
+        format!("Allow {tool} on {app}{whose}?\n{why}\n\n{}{whole}", lines.join("\n"))
     }
 
     pub fn label(&self, answer: Answer) -> &'static str {

@@ -1,10 +1,11 @@
-//! One admission's transaction: gather the facts, decide, hear any answer, and record.
+//! One call's part in a transaction: gather the facts, decide, hear any answer, and record.
+
+use std::sync::Arc;
 
 use itertools::Itertools;
 use nodgate_policy::{Assessment, Charge, Circumstances, Class, Decision, Policy, Reason, Verdict};
-use nodgate_store::{Booking, Chat, Consent, Durability, EventId, Grant, Target, Transaction};
+use nodgate_store::{Booking, Chat, Consent, EventId, Grant, Target, Transaction};
 
-use crate::gate::LOCAL_USER;
 use crate::hearing::Hearing;
 use crate::receipt::Dues;
 use crate::refusal::Cause;
@@ -14,8 +15,8 @@ use crate::{Call, Fingerprint, Gate, Pending, Result};
 /// A call that is well formed, and what is known of it before the store is opened.
 pub(crate) struct Case<'a> {
     pub(crate) gate: &'a Gate,
-    pub(crate) call: &'a Call<'a>,
-    pub(crate) policy: &'a Policy,
+    pub(crate) call: &'a Call,
+    pub(crate) policy: &'a Arc<Policy>,
     pub(crate) assessment: Assessment<'a>,
     pub(crate) fingerprint: Fingerprint,
     pub(crate) key: &'a [u8; 32],
@@ -32,6 +33,8 @@ pub(crate) struct Committed {
     pub(crate) event: EventId,
     pub(crate) ruling: Ruling,
     pub(crate) dues: Dues,
+    pub(crate) fingerprint: Fingerprint,
+    pub(crate) policy: Arc<Policy>,
 }
 
 /// What is to happen to a call.
@@ -44,8 +47,8 @@ pub(crate) enum Ruling {
 impl<'a> Case<'a> {
     pub(crate) fn new(
         gate: &'a Gate,
-        call: &'a Call<'a>,
-        policy: &'a Policy,
+        call: &'a Call,
+        policy: &'a Arc<Policy>,
         fingerprint: Fingerprint,
         place: Option<&'a Place>,
     ) -> Result<Self> {
@@ -57,30 +60,28 @@ impl<'a> Case<'a> {
         Ok(Self { gate, call, policy, assessment, fingerprint, key, digest, chat, target, place })
     }
 
-    pub(crate) fn commit(self) -> Result<Committed> {
-        let write = self.write();
-        let durability = if write.is_some() { Durability::Flushed } else { Durability::Committed };
-        // Endings go first, or a lost write that is not yet in the store could be repeated without a question.
-        self.gate.write_after_endings(durability, |tx| {
-            let grant = write.map(|target| self.gate.grant_for(tx, target, self.chat.as_ref())).transpose()?.flatten();
-            let decision = self.decide(tx, grant.is_some())?;
-            let ruling = self.rule(tx, &decision, grant)?;
-            let event = self.record(tx, &decision, &ruling)?;
-            let mut dues = Dues::default();
-            match &ruling {
-                Ruling::Run(_) => dues = self.begin(tx, event, &decision)?,
-                Ruling::Wait(request) => {
-                    tx.join_request(&request.id, event, self.gate.process(), self.chat.as_ref())?
-                }
-                Ruling::Refuse(_) => {}
-            }
-            Ok(Committed { event, ruling, dues })
-        })
+    pub(crate) fn is_write(&self) -> bool {
+        self.write().is_some()
+    }
+
+    pub(crate) fn commit(&self, tx: &Transaction<'_>) -> nodgate_store::Result<Committed> {
+        let grant =
+            self.write().map(|target| self.gate.grant_for(tx, target, self.chat.as_ref())).transpose()?.flatten();
+        let decision = self.decide(tx, grant.is_some())?;
+        let ruling = self.rule(tx, &decision, grant)?;
+        let event = self.record(tx, &decision, &ruling)?;
+        let mut dues = Dues::default();
+        match &ruling {
+            Ruling::Run(_) => dues = self.begin(tx, event, &decision)?,
+            Ruling::Wait(request) => tx.join_request(&request.id, event, self.gate.process(), self.chat.as_ref())?,
+            Ruling::Refuse(_) => {}
+        }
+        Ok(Committed { event, ruling, dues, fingerprint: self.fingerprint, policy: self.policy.clone() })
     }
 
     /// Only reads the store.
     pub(crate) fn decide(&self, tx: &Transaction<'_>, granted: bool) -> nodgate_store::Result<Decision> {
-        let uncertain = self.write().is_some() && tx.lost_write(&self.digest, &self.gate.roster)?.is_some();
+        let uncertain = self.is_write() && tx.lost_write(&self.digest, &self.gate.roster)?.is_some();
         self.assessment.decide(Circumstances { granted, uncertain }, |charge| tx.used_before(&self.booking(tx, charge)))
     }
 
@@ -111,7 +112,7 @@ impl<'a> Case<'a> {
     }
 
     fn booking(&self, tx: &Transaction<'_>, charge: &Charge<'_>) -> Booking {
-        Booking::new(charge, LOCAL_USER, self.chat.as_ref(), tx.now)
+        Booking::new(charge, &self.call.caller.name, self.chat.as_ref(), tx.now)
     }
 
     fn write(&self) -> Option<&Target> {

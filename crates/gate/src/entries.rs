@@ -2,52 +2,59 @@
 
 use nodgate_policy::{Decision, Policy, Reason, RecordedArguments, Verdict};
 use nodgate_store::{
-    CallEntry, Chat, Consent, ConsentState, Durability, EventId, Outcome, Route, Transaction, Update, Via,
+    CallEntry, Chat, Consent, ConsentState, Durability, EventId, Note, Outcome, Route, Transaction, Update, Via,
 };
 
+use crate::caller::LOCAL_USER;
 use crate::case::{Case, Ruling};
-use crate::gate::LOCAL_USER;
 use crate::mask::masked;
 use crate::refusal::{Cause, Subject};
-use crate::{Conversation, Gate, Refusal, Server};
+use crate::{Call, Caller, Conversation, Gate, Refusal, Server};
 
 /// The longest tool name that is stored. The specification suggests 128 characters.
 const MAX_NAME_CHARS: usize = 512;
 
 impl Gate {
-    /// Records and words the refusal of a message that is too malformed to be a `Call`.
-    pub fn refuse_invalid(&self, server: &Server, tool: Option<&str>, from: &Conversation, problem: String) -> Refusal {
-        let subject = Subject::new(server, tool, self.policy().ok());
-        self.refuse_undecided(&subject, from, &Cause::Invalid(problem), None)
+    /// Records and words the refusal of a message that is too malformed to be a `Call`. It stands even if it cannot
+    /// be recorded.
+    pub fn refuse_invalid(
+        &self,
+        caller: &Caller,
+        server: &Server,
+        tool: Option<&str>,
+        from: &Conversation,
+        problem: String,
+    ) -> Refusal {
+        let entry = self.entry(caller, from.chat(self.process()).as_ref(), Verdict::Deny, Some(Reason::Invalid));
+        let event = self.write(Durability::Committed, |tx| tx.record_call(&server.name, tool.map(stored_name), &entry));
+        Subject::new(server, tool, self.policy().ok()).refusal(&Cause::Invalid(problem), event.ok())
     }
 
-    /// A refusal that came before any decision. It stands even if it cannot be recorded.
-    pub(crate) fn refuse_undecided(
+    /// A refusal that came before any decision. `begun` is the call's event, if it has waited.
+    pub(crate) fn record_undecided(
         &self,
-        subject: &Subject,
-        from: &Conversation,
+        tx: &Transaction<'_>,
+        call: &Call,
         cause: &Cause,
         begun: Option<EventId>,
-    ) -> Refusal {
-        let event = begun.inspect(|event| self.record_denial(*event, cause, None)).or_else(|| {
-            let entry = self.entry(from.chat(self.process()).as_ref(), Verdict::Deny, Some(cause.reason()));
-            let tool = subject.tool.as_deref().map(stored_name);
-            self.write(Durability::Committed, |tx| tx.record_call(&subject.server, tool, &entry)).ok()
-        });
-        subject.refusal(cause, event)
+    ) -> nodgate_store::Result<EventId> {
+        if let Some(event) = begun {
+            return tx.record_update(event, &denial(cause, None)).map(|()| event);
+        }
+        let chat = call.conversation.chat(self.process());
+        let entry = self.entry(&call.caller, chat.as_ref(), Verdict::Deny, Some(cause.reason()));
+        tx.record_call(&call.server.name, Some(stored_name(&call.tool)), &entry)
     }
 
-    /// Adds a denial to an event that has begun. It stands even if it cannot be recorded.
-    pub(crate) fn record_denial(&self, event: EventId, cause: &Cause, policy: Option<&Policy>) {
-        let rules = if let Cause::Denied(denial) = cause { denial.id().map(Into::into) } else { None };
-        let update = Update { rules: Vec::from_iter(rules), ..redecided(Verdict::Deny, Some(cause.reason()), policy) };
-        let _ = self.write(Durability::Committed, |tx| tx.record_update(event, &update));
+    /// Adds a denial to a call that is under way. It stands even if it cannot be recorded.
+    pub(crate) fn record_late_denial(&self, event: EventId, cause: &Cause, policy: Option<&Policy>) {
+        let _ = self.write(Durability::Committed, |tx| tx.record_update(event, &denial(cause, policy)));
     }
 
-    fn entry(&self, chat: Option<&Chat>, verdict: Verdict, reason: Option<Reason>) -> CallEntry {
+    fn entry(&self, caller: &Caller, chat: Option<&Chat>, verdict: Verdict, reason: Option<Reason>) -> CallEntry {
         CallEntry {
             class: None,
-            caller: LOCAL_USER.into(),
+            caller: caller.name.clone(),
             session: chat.map(|chat| chat.id.clone()),
             route: Route::Proxy,
             verdict,
@@ -102,10 +109,20 @@ impl Case<'_> {
             outcome,
             digest: Some(self.digest.clone()),
             arguments: keeps_arguments.then(|| masked(&self.call.arguments)).transpose()?,
-            ..self.gate.entry(self.chat.as_ref(), verdict, reason)
+            ..self.gate.entry(&self.call.caller, self.chat.as_ref(), verdict, reason)
         };
         tx.record_call(&self.call.server.name, Some(stored_name(&self.call.tool)), &entry)
     }
+}
+
+/// A change that the user has made outside the policy's files.
+pub(crate) fn record_change(tx: &Transaction<'_>, change: String) -> nodgate_store::Result<()> {
+    tx.record_policy_change(None, None, &Note { caller: LOCAL_USER.into(), change, ..Note::default() }).map(drop)
+}
+
+fn denial(cause: &Cause, policy: Option<&Policy>) -> Update {
+    let rules = if let Cause::Denied(denial) = cause { denial.id().map(Into::into) } else { None };
+    Update { rules: Vec::from_iter(rules), ..redecided(Verdict::Deny, Some(cause.reason()), policy) }
 }
 
 fn redecided(verdict: Verdict, reason: Option<Reason>, policy: Option<&Policy>) -> Update {

@@ -1,14 +1,14 @@
 //! What a call would meet, check by check. Nothing is run, recorded or booked.
 
-use nodgate_policy::{
-    Answer, Class, Decision, Finding, Ground, Kind, Reason, Start, Verdict, check_server_name, keywords,
-};
+use std::sync::Arc;
+
+use nodgate_policy::{Answer, Class, Decision, Finding, Ground, Kind, Reason, Verdict, check_server_name, keywords};
 use serde::Serialize;
 
 use crate::call::NAMED_METHODS;
 use crate::case::Case;
 use crate::grounds::clause;
-use crate::{Call, Conversation, Definition, Error, Gate, Lookup, Result, visible};
+use crate::{Call, Caller, Conversation, Definition, Error, Gate, Lookup, Result, Way, visible};
 
 #[derive(Debug, Serialize)]
 pub struct Explanation {
@@ -40,13 +40,14 @@ keywords! {
 /// Each check's name, and which findings are its own.
 type Stage = (&'static str, fn(&Ground) -> bool);
 
-const STAGES: [Stage; 11] = [
+const STAGES: [Stage; 12] = [
+    ("credential", |ground| matches!(ground, Ground::NoCredential(_))),
     ("unknown-tool", |ground| matches!(ground, Ground::UnknownTool)),
     ("unapproved", |ground| matches!(ground, Ground::Unapproved { .. })),
     ("package-failure", |ground| matches!(ground, Ground::PackageFailure { .. })),
     ("resource", |ground| matches!(ground, Ground::Resource { .. })),
     ("enabled", |ground| matches!(ground, Ground::AppOff)),
-    ("level", |ground| matches!(ground, Ground::Level { .. })),
+    ("level", |ground| matches!(ground, Ground::Ceiling { .. } | Ground::Level { .. })),
     ("switched-off", |ground| matches!(ground, Ground::ToolOff)),
     ("rule", |ground| matches!(ground, Ground::Rule { .. })),
     ("limit", |ground| matches!(ground, Ground::Limit { .. })),
@@ -55,13 +56,20 @@ const STAGES: [Stage; 11] = [
 ];
 
 impl Gate {
-    /// For a call in a new chat. `arguments` are JSON, and `command` is as for `server`.
-    pub fn explain(&self, name: &str, command: &[String], tool: &str, arguments: &str) -> Result<Explanation> {
+    /// For a call in a new chat. `arguments` are JSON, and `given` is as for `server`.
+    pub fn explain(
+        &self,
+        caller: Arc<Caller>,
+        name: &str,
+        given: Option<Way>,
+        tool: &str,
+        arguments: &str,
+    ) -> Result<Explanation> {
         check_server_name(name).map_err(Error::Usage)?;
         let (policy, catalog) = (self.policy()?, self.kept_catalog(name)?);
-        let server = match command {
-            [] => self.server_as_known(&policy, name, catalog.as_ref())?,
-            _ => self.server(name, command)?,
+        let server = match given {
+            None => self.server_as_known(&policy, name, catalog.as_ref())?,
+            Some(_) => self.server(name, given)?,
         };
         let named = NAMED_METHODS.into_iter().find(|(method, _)| *method == tool);
         let kind = named.map_or(Kind::Tool, |(_, kind)| kind);
@@ -77,8 +85,9 @@ impl Gate {
                 format!("{name} has not run here, so only the name is known"),
             ),
         };
+        let lookup = self.supply(&server).map_or_else(Lookup::NoCredential, |_| lookup);
         let (tool, message, conversation) = (tool.into(), String::new(), Conversation::Connection);
-        let call = Call { server, kind, tool, arguments: arguments.into(), message, lookup, conversation };
+        let call = Call { caller, server, kind, tool, arguments: arguments.into(), message, lookup, conversation };
         let fingerprint =
             call.fingerprint().map_err(|problem| Error::Usage(format!("this call is malformed: {problem}")))?;
         let case = Case::new(self, &call, &policy, fingerprint, None)?;
@@ -100,7 +109,7 @@ impl Gate {
         if !policy.layers().iter().any(|layer| layer.working.governs(name) || layer.accepted().governs(name)) {
             add("unapproved", "no allowlist governs this server".into());
         }
-        if call.server.start == Start::Project {
+        if !call.permissions(&policy).is_owned_by_user() {
             add("consent", format!("the project owns {name}, unless its command is given after `--`"));
         }
         if decision.by_grant {

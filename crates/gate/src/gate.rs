@@ -1,5 +1,6 @@
 //! One process's hold on the policy and the store.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
@@ -13,9 +14,6 @@ use crate::layers::Policies;
 use crate::upkeep::Ending;
 use crate::{Error, Home, Result};
 
-/// On a laptop, every route and command acts for the one local user.
-pub(crate) const LOCAL_USER: &str = "local";
-
 pub struct Gate {
     pub(crate) home: Home,
     /// The project folder, whose policy applies.
@@ -27,6 +25,8 @@ pub struct Gate {
     /// Endings that wait for the next transaction, or for a store that could not take them.
     pub(crate) unrecorded: Mutex<Vec<Ending>>,
     pub(crate) needs_scrub: AtomicBool,
+    /// The HTTP sessions that have had a question. No other leaves anything in the store to clear up.
+    pub(crate) sessions_asked: Mutex<HashSet<String>>,
     process: String,
     /// Opened at first use, and at each later one until that works.
     store: Mutex<Option<Store>>,
@@ -51,6 +51,7 @@ impl Gate {
             recorded_policy: Mutex::default(),
             unrecorded: Mutex::default(),
             needs_scrub: AtomicBool::default(),
+            sessions_asked: Mutex::default(),
             store: Mutex::default(),
             enrolment: OnceLock::new(),
         }))
@@ -59,6 +60,15 @@ impl Gate {
     /// A random name for this process.
     pub fn process(&self) -> &str {
         &self.process
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
+    /// The policy as last loaded, with no look at its files.
+    pub fn last_policy(&self) -> Result<Arc<Policy>> {
+        self.policies.last(&self.folder).unwrap_or_else(|| self.policy())
     }
 
     pub fn policy(&self) -> Result<Arc<Policy>> {
@@ -80,7 +90,8 @@ impl Gate {
     }
 
     pub(crate) fn key(&self) -> Result<&[u8; 32]> {
-        let _one_at_a_time = self.store.lock();
+        // Only enrolling takes turns.
+        let _turn = self.enrolment.get().is_none().then(|| self.store.lock());
         if let Some(enrolment) = self.enrolment.get() {
             return Ok(&enrolment.key);
         }

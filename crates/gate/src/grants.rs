@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use nodgate_policy::{Answer, Reason, check_server_name};
 use nodgate_store::{
-    Chat, ConsentState, Durability, Grant, GrantChange, Request, Scope, Target, Transaction, random_hex,
+    Chat, Consent, ConsentState, Durability, Grant, GrantChange, Request, Scope, Target, Transaction, random_hex,
 };
 
-use crate::gate::LOCAL_USER;
-use crate::{Error, Gate, Result, visible};
+use crate::caller::LOCAL_USER;
+use crate::{Caller, Error, Gate, Result, visible};
 
 /// Nothing tells us when a chat that is known by its id has ended.
 const NAMED_CHAT_LIFE: Duration = Duration::from_hours(30 * 24);
@@ -20,7 +20,13 @@ impl Gate {
     }
 
     /// Allows a tool in advance, for `life` or for good. Also gives a note where the grant would change nothing.
-    pub fn add_grant(&self, server: &str, tool: &str, life: Option<Duration>) -> Result<(Grant, Option<String>)> {
+    pub fn add_grant(
+        &self,
+        caller: &Caller,
+        server: &str,
+        tool: &str,
+        life: Option<Duration>,
+    ) -> Result<(Grant, Option<String>)> {
         check_server_name(server).map_err(Error::Usage)?;
         let policy = self.policy()?;
         let catalog = self.kept_catalog(server)?;
@@ -29,15 +35,24 @@ impl Gate {
         let class = catalog.as_ref().and_then(|catalog| catalog.get(tool)).map(|tool| tool.class(&permissions));
         let origin = Some(known.origin.clone()).filter(|origin| !origin.is_empty());
         let grant = self.write(Durability::Flushed, |tx| {
+            // The token may have gone since it was looked up, and a later one must not inherit this.
+            if !caller.is_current(tx)? {
+                return Ok(None);
+            }
             let scope = if life.is_some() { Scope::Timed } else { Scope::Always };
-            let grant =
-                Grant { class, origin, expires: life.map(|life| tx.now + life), ..new_grant(tx, server, tool, scope)? };
-            self.give(tx, &grant).map(|()| grant)
+            let grant = Grant {
+                class,
+                origin,
+                expires: life.map(|life| tx.now + life),
+                ..new_grant(tx, &caller.name, server, tool, scope)?
+            };
+            self.give(tx, &grant).map(|()| Some(grant))
         })?;
+        let grant = grant.ok_or_else(|| Error::Refused(format!("{} is no longer in force", caller.name)))?;
         let every_time = permissions.asks_every_time().then(|| format!("{server} asks every time, even with a grant"));
         self.catch_up()?;
         let doubt = self.doubt_about(server, catalog.as_ref(), Some(tool))?;
-        Ok((grant, every_time.or(doubt).or(self.refusal_of(server, catalog.as_ref(), tool)?)))
+        Ok((grant, every_time.or(doubt).or(self.refusal_for(caller, server, catalog.as_ref(), tool)?)))
     }
 
     pub fn revoke_grant(&self, id: &str) -> Result<Grant> {
@@ -74,17 +89,18 @@ impl Gate {
         &self,
         tx: &Transaction<'_>,
         request: &Request,
-        answer: ConsentState,
+        consent: &Consent,
     ) -> nodgate_store::Result<()> {
-        let (scope, chat) = match answer {
+        let (scope, chat) = match consent.answer {
             ConsentState::Session => (Scope::Session, request.chat.clone()),
             ConsentState::Always => (Scope::Always, None),
             _ => return Ok(()),
         };
-        let Target { server, origin, tool, class, .. } = &request.target;
+        let Target { caller, server, origin, tool, class } = &request.target;
         let expires = chat.as_ref().filter(|chat| chat.host.is_none()).map(|_| tx.now + NAMED_CHAT_LIFE);
         let (class, origin) = (Some(*class), Some(origin.clone()));
-        self.give(tx, &Grant { class, origin, chat, expires, ..new_grant(tx, server, tool, scope)? })
+        let by = consent.by.clone().unwrap_or_default();
+        self.give(tx, &Grant { class, origin, chat, by, expires, ..new_grant(tx, caller, server, tool, scope)? })
     }
 
     fn give(&self, tx: &Transaction<'_>, grant: &Grant) -> nodgate_store::Result<()> {
@@ -112,7 +128,13 @@ impl Gate {
     }
 }
 
-fn new_grant(tx: &Transaction<'_>, server: &str, tool: &str, scope: Scope) -> nodgate_store::Result<Grant> {
+fn new_grant(
+    tx: &Transaction<'_>,
+    caller: &str,
+    server: &str,
+    tool: &str,
+    scope: Scope,
+) -> nodgate_store::Result<Grant> {
     Ok(Grant {
         id: random_hex(6)?,
         server: server.into(),
@@ -120,7 +142,7 @@ fn new_grant(tx: &Transaction<'_>, server: &str, tool: &str, scope: Scope) -> no
         scope,
         class: None,
         origin: None,
-        caller: LOCAL_USER.into(),
+        caller: caller.into(),
         chat: None,
         by: LOCAL_USER.into(),
         created: tx.now,

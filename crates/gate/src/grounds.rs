@@ -5,7 +5,7 @@
 use itertools::Itertools;
 use nodgate_policy::{Ask, Class, Decision, Finding, Ground, NoCommand, Source, Unit};
 
-use crate::visible::{code, quoted};
+use crate::visible::{code, cut, quoted, visible};
 
 const MAX_REASONS: usize = 10;
 
@@ -16,7 +16,8 @@ pub(crate) fn clause(finding: &Finding) -> String {
     let (who, within) = if is_users_own { ("the user", String::new()) } else { (&*place, format!(", in {place}")) };
     match &finding.ground {
         Ground::DefinedTwice(files) => NoCommand::DefinedTwice([&files[0], &files[1]]).explain("the server"),
-        Ground::NoLongerDefined => "the project's file no longer defines this server".into(),
+        Ground::NoLongerDefined => "the policy no longer defines this server".into(),
+        Ground::NoCredential(problem) => cut(&visible(problem.trim_end_matches('.')), 600).to_string(),
         Ground::UnknownTool => "the server lists no such tool".into(),
         Ground::Unapproved { alike: None } => format!("it is not approved by the allowlist of {place}"),
         Ground::Unapproved { alike: Some(alike) } => {
@@ -32,6 +33,7 @@ pub(crate) fn clause(finding: &Finding) -> String {
             format!("{place} approves it only where the argument {} is one of {}", code(argument), quoted(patterns))
         }
         Ground::AppOff => format!("{who} has switched this app off"),
+        Ground::Ceiling { level, class } => format!("it is a {class}, and this agent's token is {level}"),
         Ground::Level { level, class } => {
             format!("it is a {class}, and {class}s are off for this app (its level is {level}{within})")
         }

@@ -10,6 +10,9 @@ use nodgate_store::{Roster, random_hex};
 use crate::layers::{Draft, POLICY_FILE};
 use crate::{Error, Result};
 
+/// Where it is set, it takes the place of the file `key`. No program that nodgate starts may inherit it.
+pub const KEY_VARIABLE: &str = "NODGATE_KEY";
+
 #[derive(Clone, Debug)]
 pub struct Home(PathBuf);
 
@@ -28,6 +31,11 @@ impl Home {
 
     pub fn policy_file(&self) -> PathBuf {
         self.0.join(POLICY_FILE)
+    }
+
+    /// The file to lock while a server's sign-in is renewed. It lies in the home folder itself.
+    pub fn sign_in_lock(&self, origin: &str) -> PathBuf {
+        self.0.join(format!("sign-in-{origin}.lock"))
     }
 
     pub(crate) fn folder(&self) -> &Path {
@@ -60,15 +68,22 @@ impl Home {
         DirBuilder::new().recursive(true).mode(0o700).create(&self.0)
     }
 
-    /// The key of the argument digests, made on first use.
+    /// The key of the argument digests and of all that is sealed or signed, made on first use.
     pub(crate) fn key(&self) -> io::Result<[u8; 32]> {
+        let parse = |digits: &[u8], problem: &str| {
+            blake3::Hash::from_hex(digits.trim_ascii()).map(Into::into).map_err(|_| io::Error::other(problem))
+        };
+        if let Some(digits) = std::env::var_os(KEY_VARIABLE).filter(|digits| !digits.is_empty()) {
+            return parse(digits.as_encoded_bytes(), &format!("{KEY_VARIABLE} must be 64 hexadecimal digits"));
+        }
         let path = self.0.join("key");
         if !path.exists() {
             let mut draft = Draft::default();
             draft.put_private(path.clone(), format!("{}\n", random_hex(32)?).into());
             draft.write_new().map_err(io::Error::other)?;
         }
-        let key = blake3::Hash::from_hex(fs::read(&path)?.trim_ascii());
-        key.map(Into::into).map_err(|_| io::Error::other("the file `key` is damaged; delete it, and a new one is made"))
+        let advice = "the file `key` is damaged; restore it from a backup. If you delete it instead, a new one is made, \
+                      and you must set each secret and sign in to each server again";
+        parse(&fs::read(&path)?, advice)
     }
 }

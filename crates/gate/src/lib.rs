@@ -4,7 +4,9 @@
 
 mod admit;
 mod answers;
+mod batch;
 mod call;
+mod caller;
 mod card;
 mod case;
 mod catalog;
@@ -23,29 +25,38 @@ mod permissions;
 mod project;
 mod receipt;
 mod refusal;
+mod seal;
+mod secrets;
 mod server;
+mod supply;
+mod tokens;
 mod upkeep;
 mod visible;
 mod waiting;
+mod way;
 
 pub use admit::{Admission, Permit};
 pub use answers::{Pending, Response};
 pub use call::{Call, Conversation, Fingerprint, Lookup};
+pub use caller::Caller;
 pub use card::Card;
 pub use catalog::{Catalog, Definition, MAX_TOOLS};
 pub use error::{Error, Result};
 pub use explain::{Check, CheckResult, Explanation};
 pub use gate::Gate;
-pub use home::Home;
-pub use nodgate_policy::{Answer, Change, Class, Kind, Reason, Verdict};
+pub use home::{Home, KEY_VARIABLE};
+pub use nodgate_policy::{Answer, Change, Class, Kind, Level, Reason, Verdict};
 pub use nodgate_store::{
-    Consent, ConsentState, Event, EventBody, EventId, EventType, Filter, Grant, Outcome, Presence, Step, Time,
-    Verification, Via, random_hex,
+    Consent, ConsentState, Event, EventBody, EventId, EventType, Filter, Grant, Label, Outcome, Presence, Step, Time,
+    Token, Verification, Via, random_hex,
 };
 pub use permissions::{Listing, ToolReport};
 pub use project::{Edit, Problem, Proposal, ProposedLayer, Report, Severity, remarks};
 pub use receipt::Receipt;
 pub use refusal::Refusal;
-pub use server::{Launch, Server};
+pub use secrets::MAX_SECRET_BYTES;
+pub use server::Server;
+pub use supply::Supplied;
 pub use visible::{visible, visible_json};
 pub use waiting::{Outlook, Waiting};
+pub use way::{Launch, Way};

@@ -9,14 +9,15 @@ use nodgate_policy::{
 use nodgate_store::{Booking, Target, Transaction};
 use serde::Serialize;
 
-use crate::gate::LOCAL_USER;
+use crate::caller::LOCAL_USER;
 use crate::grounds::clause;
-use crate::{Catalog, Conversation, Definition, Gate, Result, Server, visible};
+use crate::{Caller, Catalog, Conversation, Definition, Gate, Result, Server, visible};
 
 /// Which of a server's tools an agent is shown.
 pub struct Listing {
     /// `None` while the file is broken. All tools are then shown, so that calling one brings the refusal that says why.
     policy: Option<Arc<Policy>>,
+    caller: Arc<Caller>,
     server: Arc<Server>,
 }
 
@@ -33,8 +34,8 @@ pub struct ToolReport {
 }
 
 impl Gate {
-    pub fn listing(&self, server: &Arc<Server>) -> Listing {
-        Listing { policy: self.take_in_policy().ok(), server: server.clone() }
+    pub fn listing(&self, caller: &Arc<Caller>, server: &Arc<Server>) -> Listing {
+        Listing { policy: self.take_in_policy().ok(), caller: caller.clone(), server: server.clone() }
     }
 
     /// `server` is the one that gave the list, unless the list is a kept one.
@@ -48,7 +49,7 @@ impl Gate {
                 (definition.name.clone(), definition.class(&permissions), server.origin.clone());
             let target = Target { caller: LOCAL_USER.into(), server: name.into(), origin, tool, class };
             let granted = grants.iter().any(|grant| grant.covers(&target, None));
-            let assessment = assess(&permissions, definition);
+            let assessment = assess(&permissions, &Caller::local(), definition);
             let used = |charge: &Charge<'_>| tx.used_before(&Booking::new(charge, LOCAL_USER, chat.as_ref(), tx.now));
             let decision = assessment.decide(Circumstances { granted, uncertain: false }, used)?;
             let (verdict, reason, why) = (decision.verdict(), decision.reason(), definition.why(&permissions).into());
@@ -67,9 +68,19 @@ impl Gate {
 
     /// A note where the policy refuses a tool, whatever has just been allowed.
     pub fn refusal_of(&self, server: &str, kept: Option<&Catalog>, tool: &str) -> Result<Option<String>> {
+        self.refusal_for(&Caller::local(), server, kept, tool)
+    }
+
+    pub(crate) fn refusal_for(
+        &self,
+        caller: &Caller,
+        server: &str,
+        kept: Option<&Catalog>,
+        tool: &str,
+    ) -> Result<Option<String>> {
         let policy = self.policy()?;
         let permissions = policy.server(server, Start::Configured);
-        let assessment = kept.and_then(|catalog| catalog.get(tool)).map(|tool| assess(&permissions, tool));
+        let assessment = kept.and_then(|catalog| catalog.get(tool)).map(|tool| assess(&permissions, caller, tool));
         let denial = assessment.as_ref().and_then(Assessment::denial);
         Ok(denial.map(|denial| format!("the policy still refuses it ({}): {}", denial.reason(), clause(denial))))
     }
@@ -96,7 +107,7 @@ impl Listing {
         let Some(policy) = &self.policy else { return true };
         let permissions = policy.server(&self.server.name, self.server.start);
         // Only `hide_denied` needs each tool's class, which takes time to work out.
-        let is_hidden = || permissions.hides_denied() && assess(&permissions, tool).denial().is_some();
+        let is_hidden = || permissions.hides_denied() && assess(&permissions, &self.caller, tool).denial().is_some();
         !permissions.is_switched_off(&tool.name) && !is_hidden()
     }
 
@@ -108,7 +119,15 @@ impl Listing {
 }
 
 /// For any arguments.
-fn assess<'a>(permissions: &ServerPolicy<'a>, tool: &Definition) -> Assessment<'a> {
+fn assess<'a>(permissions: &ServerPolicy<'a>, caller: &Caller, tool: &Definition) -> Assessment<'a> {
     let inferred = Some(tool.inferred_class());
-    permissions.assess(&Facts { tool: &tool.name, kind: Kind::Tool, inferred, caller: LOCAL_USER, arguments: None })
+    permissions.assess(&Facts {
+        tool: &tool.name,
+        kind: Kind::Tool,
+        inferred,
+        caller: &caller.name,
+        ceiling: caller.level,
+        credential_problem: None,
+        arguments: None,
+    })
 }

@@ -36,6 +36,10 @@ impl Receipt {
         Self { gate, event, fingerprint, subject, dues, outcome: Outcome::Unknown, is_deferred: false }
     }
 
+    pub fn only_reads(&self) -> bool {
+        self.dues.write.is_none()
+    }
+
     /// Whether the call ran only because an allowlist is in observe mode.
     pub fn is_observed(&self) -> bool {
         self.dues.observed.is_some()
@@ -67,7 +71,7 @@ impl Receipt {
     }
 
     /// Settles a call whose reply will never come, and words that for the agent.
-    pub fn lost(self) -> String {
+    pub fn lost(self, cause: &str) -> String {
         let advice = match self.dues.write {
             Some(_) => {
                 "Its outcome is unknown: it may have taken effect. nodgate will not send it again. Check whether it \
@@ -75,7 +79,7 @@ impl Receipt {
             }
             None => "It only reads, so it is safe to try again.",
         };
-        format!("nodgate sent {}, but the server stopped before it replied. {advice}", self.subject)
+        format!("nodgate sent {}, but {cause}. {advice}", self.subject)
     }
 
     /// Settles a call whose result cannot be passed on, and words that for the agent.

@@ -39,10 +39,12 @@ pub(crate) struct Subject {
     policy: Option<Arc<Policy>>,
 }
 
+#[derive(Clone)]
 pub(crate) enum Cause {
     Invalid(String),
     Policy(Error),
     Record(Error),
+    Identity,
     NotListed { nearest: Option<String> },
     ListUnavailable(String),
     Denied(Box<Finding>),
@@ -51,6 +53,12 @@ pub(crate) enum Cause {
     No(Reason),
     Declined(Reason),
     Expired(Reason),
+}
+
+impl Refusal {
+    pub fn reason(&self) -> Reason {
+        self.reason
+    }
 }
 
 impl Subject {
@@ -103,6 +111,10 @@ impl Subject {
                     _ => until_then("The user can mend that, for example by freeing disk space.".into()),
                 },
             ),
+            Cause::Identity => (
+                "this agent's token has been revoked or has expired".into(),
+                until_then("The user can make a new one with `nodgate tokens create`, and give it to this agent.".into()),
+            ),
             Cause::NotListed { nearest } => (
                 "the server lists no such tool".into(),
                 format!(
@@ -121,6 +133,7 @@ impl Subject {
                 Ground::Resource { .. } | Ground::Rule { .. } => {
                     format!("{} Do not retry this call, or disguise its arguments.", self.remedy(denial))
                 }
+                Ground::NoCredential(_) => "Tell the user. Do not retry unless they say they have done so.".into(),
                 _ => until_then(self.remedy(denial)),
             }),
             Cause::TooManyRequests => (
@@ -155,6 +168,10 @@ impl Subject {
 
     /// Where the user can change what a finding says.
     fn remedy(&self, finding: &Finding) -> String {
+        if let Ground::Ceiling { class, .. } = finding.ground {
+            let command = format!("nodgate tokens create NAME --level {}", Level::needed_for(class));
+            return format!("The user can make a wider token with `{command}`, and give it to this agent.");
+        }
         let Some(source) = &finding.source else { return "The user can correct the policy.".into() };
         let (server, tool) = (&self.server, self.tool_as_shell_word());
         let folder = quoted(&source.file.parent().unwrap_or(&source.file).display().to_string());
@@ -207,7 +224,11 @@ impl fmt::Display for Subject {
 }
 
 impl Cause {
-    pub(crate) fn of_denial(denial: &Finding, call: &Call<'_>) -> Self {
+    pub(crate) fn of_unloaded_policy(error: &Error) -> Self {
+        if matches!(error, Error::Policy { .. }) { Self::Policy(error.clone()) } else { Self::Record(error.clone()) }
+    }
+
+    pub(crate) fn of_denial(denial: &Finding, call: &Call) -> Self {
         match (&denial.ground, &call.lookup) {
             (Ground::UnknownTool, Lookup::Unavailable(problem)) => Self::ListUnavailable(problem.clone()),
             (Ground::UnknownTool, Lookup::NotListed { nearest }) => Self::NotListed { nearest: nearest.clone() },
@@ -228,6 +249,7 @@ impl Cause {
             Self::Invalid(_) => Reason::Invalid,
             Self::Policy(_) => Reason::PolicyError,
             Self::Record(_) => Reason::RecordError,
+            Self::Identity => Reason::Identity,
             Self::NotListed { .. } | Self::ListUnavailable(_) => Reason::UnknownTool,
             Self::Denied(denial) => denial.reason(),
             Self::TooManyRequests => Reason::Limit,

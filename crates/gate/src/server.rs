@@ -1,99 +1,120 @@
-//! Which server a name stands for, and how it is started.
+//! Which server a name stands for.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::fmt;
+use std::sync::{Arc, Weak};
 
-use nodgate_policy::{NoCommand, Policy, Start, check_server_name};
+use nodgate_policy::{NoCommand, Policy, ServerSettings, Start, check_server_name};
+use parking_lot::Mutex;
 
-use crate::{Catalog, Error, Gate, Result, visible};
+use crate::{Catalog, Error, Gate, Launch, Result, Way, visible};
 
-const SCRIPT_EXTENSIONS: &[&str] = &["cjs", "jar", "js", "mjs", "php", "py", "rb", "sh", "ts"];
-
-#[derive(Debug)]
 pub struct Server {
     pub name: String,
+    /// As written. `Gate::supply` fills in the secrets.
     pub launch: Launch,
-    /// A digest of the name and command. Grants belong to it, so two projects' servers of one name keep their own.
     pub(crate) origin: String,
     pub(crate) start: Start,
-}
-
-#[derive(Debug, Default, PartialEq, Eq)]
-pub struct Launch {
-    pub program: String,
-    pub args: Vec<String>,
-    pub env: BTreeMap<String, String>,
-    /// Where it runs: for a project's server, beside the file that defines it. A one-time answer holds only there.
-    pub folder: PathBuf,
+    /// The accepted entry that defines it, if that names secrets.
+    pub(crate) with_secrets: Option<ServerSettings>,
+    /// The policy that it was last compared with, and the server that this puts in its place.
+    compared: Mutex<(Weak<Policy>, Option<Arc<Self>>)>,
 }
 
 impl Gate {
-    /// The server that `command` starts or, where that is empty, the one that the policy gives a command.
-    pub fn server(&self, name: &str, command: &[String]) -> Result<Arc<Server>> {
+    /// The server that is reached in the `given` way, or else the one that the policy defines.
+    pub fn server(&self, name: &str, given: Option<Way>) -> Result<Arc<Server>> {
         check_server_name(name).map_err(Error::Usage)?;
-        let Some((program, args)) = command.split_first() else {
-            return self.launch(&*self.policy()?, name).map(|(launch, start)| Server::new(name, launch, start));
-        };
-        let launch =
-            Launch { program: program.clone(), args: args.into(), folder: self.folder.clone(), ..Launch::default() };
-        Ok(Server::new(name, launch, Start::Given))
+        let Some(way) = given else { return self.configured(&*self.policy()?, name) };
+        way.check().map_err(Error::Usage)?;
+        Ok(Server::new(name, Launch { way, folder: self.folder.clone() }, Start::Given).into())
     }
 
-    /// Whether a policy file gives the server a command, even one that is not trusted.
+    /// The server that the policy defined when it was last loaded.
+    pub fn known_server(&self, name: &str) -> Result<Arc<Server>> {
+        check_server_name(name).map_err(Error::Usage)?;
+        self.configured(&*self.last_policy()?, name)
+    }
+
+    /// Every server that the policy can start, by name in lower case.
+    pub fn servers(&self) -> Result<Vec<Arc<Server>>> {
+        let policy = self.policy()?;
+        let names = policy.layers().iter().flat_map(|layer| layer.accepted().document.servers.keys());
+        Ok(BTreeSet::from_iter(names).into_iter().filter_map(|name| self.configured(&policy, name).ok()).collect())
+    }
+
+    /// Whether a policy file gives the server a command or URL, even one that is not trusted.
     pub fn is_configured(&self, name: &str) -> Result<bool> {
         Ok(!matches!(self.policy()?.server(name, Start::Configured).command(), Err(NoCommand::Undefined)))
     }
 
-    /// The server that takes the place of `server`, if the policy now starts it in another way.
+    /// The server that takes the place of `server`, if the policy as last loaded starts it in another way.
     pub fn reconfigured(&self, server: &Server) -> Option<Arc<Server>> {
-        let policy = (server.start != Start::Given).then(|| self.policy().ok())??;
-        let (launch, start) = self.launch(&policy, &server.name).ok().filter(|(launch, _)| *launch != server.launch)?;
-        Some(Server::new(&server.name, launch, start))
+        let policy = (server.start != Start::Given).then(|| self.last_policy().ok())??;
+        self.successor(&policy, server)
+    }
+
+    pub(crate) fn successor(&self, policy: &Arc<Policy>, server: &Server) -> Option<Arc<Server>> {
+        let mut compared = (server.start != Start::Given).then(|| server.compared.lock())?;
+        // The weak pointer keeps its address from passing to a later policy.
+        if !std::ptr::eq(compared.0.as_ptr(), Arc::as_ptr(policy)) {
+            let successor = self.configured(policy, &server.name).ok().filter(|new| new.launch != server.launch);
+            *compared = (Arc::downgrade(policy), successor);
+        }
+        compared.1.clone()
     }
 
     /// For deciding without starting: the configured server, or else the one that gave the `kept` list.
     pub(crate) fn server_as_known(&self, policy: &Policy, name: &str, kept: Option<&Catalog>) -> Result<Arc<Server>> {
-        match self.launch(policy, name) {
-            Ok((launch, start)) => Ok(Server::new(name, launch, start)),
-            Err(twice @ Error::Policy { .. }) => Err(twice),
-            Err(_) => {
+        match self.configured(policy, name) {
+            Err(Error::Usage(_) | Error::Refused(_)) => {
+                let launch = Launch { way: Way::as_written(&ServerSettings::default()), folder: self.folder.clone() };
                 let origin = kept.and_then(|catalog| catalog.origin.clone()).unwrap_or_default();
-                Ok(Arc::new(Server { name: name.into(), launch: Launch::default(), origin, start: Start::Given }))
+                Ok(Arc::new(Server { origin, ..Server::new(name, launch, Start::Given) }))
             }
+            found => found,
         }
     }
 
-    fn launch(&self, policy: &Policy, name: &str) -> Result<(Launch, Start)> {
+    fn configured(&self, policy: &Policy, name: &str) -> Result<Arc<Server>> {
         let permissions = policy.server(name, Start::Configured);
         let entry = permissions.command().map_err(|cause| match cause {
             NoCommand::Undefined => Error::Usage(format!(
-                "{} has no command for `{name}`; add one there, or give it after `--`: nodgate run {name} -- COMMAND",
+                "{} has no command or URL for `{name}`; add one there, or give a command after `--`: \
+                 nodgate run {name} -- COMMAND",
                 policy.user().path.display()
             )),
             NoCommand::AwaitsTrust(_) => Error::Refused(cause.explain(name)),
             NoCommand::DefinedTwice([_, later]) => Error::policy(later, cause.explain(name)),
         })?;
-        let (folder, start) = match permissions.is_owned_by_user() {
-            true => (self.folder.clone(), Start::Configured),
-            false => (permissions.owner.folder().into(), Start::Project),
-        };
-        let program = entry.command.clone().unwrap_or_default();
-        Ok((Launch { program, args: entry.args.clone(), env: entry.env.clone(), folder }, start))
+        let folder = if permissions.is_owned_by_user() { &self.folder } else { permissions.owner.folder() };
+        let launch = Launch { way: Way::as_written(entry), folder: folder.into() };
+        let with_secrets = (!entry.secrets().is_empty()).then(|| entry.clone());
+        Ok(Arc::new(Server { with_secrets, ..Server::new(name, launch, Start::Running) }))
     }
 }
 
 impl Server {
-    fn new(name: &str, launch: Launch, start: Start) -> Arc<Self> {
-        // `node server.js` is another server in each folder, while `npx some-server .` is the same one in all.
-        let is_script = |path: &Path| SCRIPT_EXTENSIONS.iter().any(|kind| path.extension() == Some(kind.as_ref()));
-        let in_place = |word: &str| launch.folder.join(word).components().collect::<PathBuf>().display().to_string();
-        let program = if launch.program.contains('/') { in_place(&launch.program) } else { launch.program.clone() };
-        let is_script_file = |arg: &str| is_script(Path::new(arg)) && launch.folder.join(arg).is_file();
-        let args = launch.args.iter().map(|arg| if is_script_file(arg) { in_place(arg) } else { arg.clone() });
-        let identity = serde_json::json!([name.to_ascii_lowercase(), program, args.collect::<Vec<_>>()]);
-        let origin = blake3::hash(identity.to_string().as_bytes()).to_hex()[..32].to_owned();
-        Arc::new(Self { name: name.into(), launch, origin, start })
+    /// A digest of the name and the command or URL. Grants and sign-ins belong to it, so two projects' servers of one
+    /// name keep their own.
+    pub fn origin(&self) -> &str {
+        &self.origin
+    }
+
+    /// Never true of a server that was given on the command line.
+    pub fn names_secrets(&self) -> bool {
+        self.with_secrets.is_some()
+    }
+
+    fn new(name: &str, launch: Launch, start: Start) -> Self {
+        let origin = launch.origin(name);
+        Self { name: name.into(), launch, origin, start, with_secrets: None, compared: Mutex::default() }
+    }
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Server").field("name", &self.name).field("launch", &self.launch).finish_non_exhaustive()
     }
 }
 

@@ -3,14 +3,15 @@
 use std::path::Path;
 use std::sync::atomic::Ordering;
 
-use nodgate_store::{Booking, Durability, EventId, Outcome, Store, Transaction};
+use nodgate_store::{Booking, Chat, Durability, EventId, Outcome, Store, Transaction};
 
-use crate::{Gate, Result};
+use crate::{Caller, Conversation, Gate, Result};
 
-/// The last word on a call.
+/// The last word on a call or a chat.
 pub(crate) enum Ending {
     Outcome { event: EventId, write: Option<String>, refunds: Vec<Booking>, outcome: Outcome },
     Withdrawal { request: String, event: EventId },
+    Chat { caller: String, chat: Chat },
 }
 
 impl Gate {
@@ -21,7 +22,7 @@ impl Gate {
             self.write(Durability::Committed, |tx| self.sweep_requests(tx))?;
         }
         if self.needs_scrub.swap(false, Ordering::Relaxed) {
-            self.with_store(Store::scrub)?;
+            self.with_store(Store::try_to_scrub)?;
         }
         Ok(())
     }
@@ -40,6 +41,21 @@ impl Gate {
         })?;
         self.roster.forget_dead();
         self.catch_up().map(|()| pruned > 0)
+    }
+
+    /// An HTTP session has ended. Its grants go, and its open requests no longer offer `session`.
+    pub fn end_chat(&self, caller: &Caller, chat: &Conversation) {
+        if matches!(chat, Conversation::Session(id) if self.sessions_asked.lock().remove(id)) {
+            let ending = chat.chat(self.process()).map(|chat| Ending::Chat { caller: caller.name.clone(), chat });
+            self.unrecorded.lock().extend(ending);
+            self.record_endings();
+        }
+    }
+
+    pub(crate) fn note_question_in(&self, chat: Conversation) {
+        if let Conversation::Session(id) = chat {
+            self.sessions_asked.lock().insert(id);
+        }
     }
 
     /// Ends the requests that can no longer be honoured.
@@ -88,6 +104,7 @@ impl Gate {
                 refunds.iter().try_for_each(|booking| tx.refund(booking))?;
                 tx.end_call(*event, write.as_deref(), *outcome)
             }
+            Ending::Chat { caller, chat } => tx.forget_chat(caller, chat),
             // The sweep comes first, so that a request that ran out is recorded as expired.
             Ending::Withdrawal { request, event } => {
                 self.sweep_requests(tx).and_then(|()| tx.withdraw_call(request, *event))

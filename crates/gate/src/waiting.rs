@@ -70,16 +70,14 @@ impl Waiting {
             && gate.read(|tx| tx.request(&self.request.id)).is_ok_and(|request| request.is_some_and(|r| r.is_open()))
     }
 
-    pub(crate) fn into_place(self) -> Place {
-        self.place
+    pub(crate) fn place(&self) -> &Place {
+        &self.place
     }
-}
 
-impl Place {
     /// The call has been decided again, so there is nothing left to withdraw.
     pub(crate) fn vacate(mut self) {
-        self.request = None;
-        self.gate.note_ended_request();
+        self.place.request = None;
+        self.place.gate.note_ended_request();
     }
 }
 

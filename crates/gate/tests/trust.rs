@@ -105,7 +105,7 @@ proptest! {
             model.take(step);
             let gate = gate();
             for tool in TOOLS {
-                let is_allowed = gate.explain("notes", &[], tool, "{}").unwrap().verdict == Verdict::Allow;
+                let is_allowed = gate.explain(nodgate_gate::Caller::local(), "notes", None, tool, "{}").unwrap().verdict == Verdict::Allow;
                 prop_assert_eq!(is_allowed, model.allows(tool), "{} after {:?}", tool, step);
             }
         }

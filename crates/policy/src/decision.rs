@@ -19,6 +19,10 @@ pub struct Facts<'a> {
     /// The class that the tool's definition suggests. `None` when that could not be loaded.
     pub inferred: Option<Class>,
     pub caller: &'a str,
+    /// The level of the caller's token. No file can lift it.
+    pub ceiling: Level,
+    /// Why the server's credential cannot be used, if it cannot.
+    pub credential_problem: Option<&'a str>,
     /// A JSON object. Without it, resources and conditions are left out, so a denial holds for any arguments.
     pub arguments: Option<&'a str>,
 }
@@ -81,12 +85,18 @@ impl<'a> ServerPolicy<'a> {
         };
         match self.command() {
             Err(NoCommand::DefinedTwice(files)) => return denied(Ground::DefinedTwice(files.map(Into::into))),
-            Err(_) if self.start == Start::Project => return denied(Ground::NoLongerDefined),
+            Err(_) if self.start == Start::Running => return denied(Ground::NoLongerDefined),
             _ => {}
+        }
+        if let Some(problem) = facts.credential_problem {
+            return denied(Ground::NoCredential(problem.into()));
         }
         let Some(inferred) = facts.inferred else { return denied(Ground::UnknownTool) };
         let class = self.class(facts.tool, inferred);
         let mut assessment = Assessment { class: Some(class), ..Assessment::default() };
+        if facts.ceiling < Level::needed_for(class) {
+            assessment.findings = denied(Ground::Ceiling { level: facts.ceiling, class }).findings;
+        }
         for voice in self.voices() {
             assessment.findings.extend(voice.check_allowlist(self.name, facts.tool, facts.arguments));
             assessment.findings.extend(check_switches(&voice, facts.tool, class));

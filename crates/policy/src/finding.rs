@@ -18,8 +18,10 @@ pub struct Finding {
 #[strum_discriminants(derive(PartialOrd, Ord), name(Rank), vis(pub(crate)))]
 pub enum Ground {
     DefinedTwice([PathBuf; 2]),
-    /// The project that started the server has dropped it.
+    /// The policy that started the server has dropped it.
     NoLongerDefined,
+    /// What is wrong with the server's credential, and what to do.
+    NoCredential(String),
     UnknownTool,
     /// `alike` is an entry that differs from the tool only by letter case.
     Unapproved {
@@ -34,6 +36,11 @@ pub enum Ground {
         patterns: String,
     },
     AppOff,
+    /// The caller's token has this level.
+    Ceiling {
+        level: Level,
+        class: Class,
+    },
     Level {
         level: Level,
         class: Class,
@@ -75,11 +82,12 @@ impl Finding {
     pub fn reason(&self) -> Reason {
         match self.ground {
             Ground::DefinedTwice(_) => Reason::PolicyError,
+            Ground::NoCredential(_) => Reason::Credential,
             Ground::UnknownTool => Reason::UnknownTool,
             Ground::Unapproved { .. } => Reason::Unapproved,
             Ground::PackageFailure { .. } => Reason::PackageFailure,
             Ground::Resource { .. } => Reason::Resource,
-            Ground::Level { .. } => Reason::Level,
+            Ground::Ceiling { .. } | Ground::Level { .. } => Reason::Level,
             Ground::NoLongerDefined | Ground::AppOff | Ground::ToolOff => Reason::SwitchedOff,
             Ground::Rule { .. } => Reason::Rule,
             Ground::Limit { .. } => Reason::Limit,

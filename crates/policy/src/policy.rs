@@ -26,15 +26,15 @@ pub struct Layer {
     pub is_deleted: bool,
 }
 
-/// Where a server's command comes from.
+/// Where a server's command or URL comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Start {
     /// The command line. The user's file then owns the server, whatever a project defines under its name.
     Given,
     /// Whichever file defines it.
     Configured,
-    /// The same, for a server that a project's file has started, which must not outlive its definition.
-    Project,
+    /// The same, for a server that the policy has started, which must not outlive its definition.
+    Running,
 }
 
 /// The policy as it bears on one server.
@@ -102,7 +102,7 @@ impl Policy {
         let mut owners = self.layers.iter().filter(|layer| layer.is_trusted && defines(layer.accepted(), name));
         let owner = match start {
             Start::Given => None,
-            Start::Configured | Start::Project => {
+            Start::Configured | Start::Running => {
                 owners.clone().find(|layer| defines(layer.latest(), name)).or_else(|| owners.next())
             }
         };
@@ -155,7 +155,7 @@ impl<'a> ServerPolicy<'a> {
         self.owner.accepted().document.server(self.name)
     }
 
-    /// The entry whose command starts the server.
+    /// The entry whose command or URL leads to the server.
     pub fn command(&self) -> Result<&'a ServerSettings, NoCommand<'a>> {
         let mut definers = self.policy.layers.iter().filter(|layer| defines(layer.latest(), self.name));
         match (definers.next(), definers.next()) {
@@ -221,16 +221,18 @@ impl<'a> ServerPolicy<'a> {
 impl NoCommand<'_> {
     pub fn explain(&self, server: &str) -> String {
         match self {
-            Self::Undefined => format!("no policy file has a command for {server}"),
+            Self::Undefined => format!("no policy file has a command or URL for {server}"),
             Self::AwaitsTrust(file) => {
                 format!(
-                    "{} has a command for {server} that is not trusted; review it with `nodgate trust`",
+                    "{} has a command or URL for {server} that is not trusted; review it with `nodgate trust`",
                     file.display()
                 )
             }
             Self::DefinedTwice([one, other]) => {
                 let (one, other) = (one.display(), other.display());
-                format!("{server} is defined twice: both {one} and {other} give it a command. Rename or remove one")
+                format!(
+                    "{server} is defined twice: both {one} and {other} give it a command or URL. Rename or remove one"
+                )
             }
         }
     }
@@ -250,5 +252,5 @@ impl Voice<'_> {
 }
 
 fn defines(version: &Version, server: &str) -> bool {
-    version.document.server(server).command.is_some()
+    version.document.server(server).defines_server()
 }

@@ -37,8 +37,8 @@ keywords! {
 keywords! {
     /// The check that refused or asked, in the order of checking.
     pub enum Reason {
-        Invalid, PolicyError, RecordError, UnknownTool, Unapproved, PackageFailure, Resource, Level, SwitchedOff, Rule,
-        Limit, Uncertain, Consent,
+        Invalid, PolicyError, RecordError, Identity, Credential, UnknownTool, Unapproved, PackageFailure, Resource,
+        Level, SwitchedOff, Rule, Limit, Uncertain, Consent,
     }
 }
 

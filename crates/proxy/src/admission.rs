@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use nodgate_gate::{Admission, Call, Kind, Lookup, Permit};
+use nodgate_gate::{Admission, Call, Caller, Kind, Lookup, Permit};
 use nodgate_json::Object;
 use nodgate_mcp::method;
 
@@ -36,7 +36,11 @@ pub(crate) async fn admit(
         if exchange.turn.is_cancelled() {
             return Err(Stop::Abandoned);
         }
-        match session.gate.admit(call, waited.take()) {
+        let Some(admission) = session.gate.admit_all(vec![(call, waited.take())]).pop() else {
+            return Err(Stop::Abandoned);
+        };
+        match admission {
+            Admission::Stale(kept) => waited = kept,
             Admission::Permit(permit) => return Ok((permit, route)),
             Admission::Refusal(refusal) => return Err(Stop::Refused(refusal)),
             Admission::Question(waiting) => waited = Some(Box::pin(consent::wait(session, exchange, waiting)).await?),
@@ -44,18 +48,19 @@ pub(crate) async fn admit(
     }
 }
 
-pub(crate) async fn describe<'a>(
+pub(crate) async fn describe(
     session: &Arc<Session>,
-    exchange: &'a Exchange,
+    exchange: &Exchange,
     matter: Matter<'_>,
-) -> Result<(Call<'a>, Route), Stop> {
+) -> Result<(Call, Route), Stop> {
     let (kind, conversation) = (exchange.kind(), exchange.conversation.clone());
     if let Matter::Sampling(request, link) = matter {
         let call = Call {
+            caller: Caller::local(),
             server: link.server.clone(),
             kind: Kind::Sampling,
             tool: method::SAMPLE.into(),
-            arguments: Object::parse(request).unwrap_or_default().object("params").without(&["_meta"]).into(),
+            arguments: Object::parse(request).unwrap_or_default().object("params").without(&["_meta"]).to_string(),
             message: request.into(),
             lookup: Lookup::NotNeeded,
             conversation,
@@ -64,7 +69,13 @@ pub(crate) async fn describe<'a>(
     }
     let Some(tool) = exchange.tool().map(String::from) else {
         let (server, problem) = (session.upstream.server(), "it has no `name` that is a string".into());
-        return Err(Stop::Refused(session.gate.refuse_invalid(&server, None, &conversation, problem)));
+        return Err(Stop::Refused(session.gate.refuse_invalid(
+            &Caller::local(),
+            &server,
+            None,
+            &conversation,
+            problem,
+        )));
     };
     let route = session.link().await;
     let lookup = match (&route, kind) {
@@ -73,6 +84,6 @@ pub(crate) async fn describe<'a>(
         _ => Lookup::NotNeeded,
     };
     let server = route.as_ref().map_or_else(|_| session.upstream.server(), |link| link.server.clone());
-    let (arguments, message) = (exchange.arguments(), exchange.frame.line().into());
-    Ok((Call { server, kind, tool, arguments, message, lookup, conversation }, route))
+    let (arguments, message) = (exchange.arguments().into(), exchange.frame.line().into());
+    Ok((Call { caller: Caller::local(), server, kind, tool, arguments, message, lookup, conversation }, route))
 }

@@ -59,7 +59,9 @@ fn arrived(reply: Reply, receipt: Receipt, round: usize) -> Result<(Frame, Recei
     match reply {
         Ok(reply) => Ok((reply, receipt)),
         Err(Failure::NotSent) if round == 0 => Err(Stop::Failed(receipt.not_sent("the server has stopped"))),
-        Err(Failure::NotSent | Failure::Lost) => Err(Stop::Failed(receipt.lost())),
+        Err(Failure::NotSent | Failure::Lost) => {
+            Err(Stop::Failed(receipt.lost("the server stopped before it replied")))
+        }
         Err(Failure::Cancelled) => Err(Stop::Abandoned),
         Err(unreadable @ Failure::Unreadable(_)) => Err(Stop::Failed(receipt.withheld(&explain(&unreadable)))),
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
-use nodgate_gate::{Card, Conversation, Gate, Pending, Response};
+use nodgate_gate::{Caller, Card, Conversation, Gate, Pending, Response};
 use nodgate_mcp::log;
 use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
@@ -84,7 +84,9 @@ impl Sitting {
         let taken = self.seats.iter().filter(|seat| seat.is_taken());
         let ids: BTreeSet<&str> = taken.map(|seat| seat.request.id.as_str()).collect();
         let ids = Vec::from_iter(ids);
-        if let Some(Err(error)) = response.map(|response| gate.answer_form(&self.card, &ids, response, &self.chat)) {
+        if let Some(Err(error)) =
+            response.map(|response| gate.answer_form(&Caller::local(), &self.card, &ids, response, &self.chat))
+        {
             log::note(error);
         }
         self.seats.into_iter().for_each(|seat| _ = seat.closed.send(()));

@@ -91,6 +91,7 @@ fn record_if_call(session: &Session, envelope: &Object<'_>, problem: &str) -> Op
     let params = envelope.object("params");
     let tool = if call == method::CALL_TOOL { params.text("name") } else { Some(call.into()) };
     Some(session.gate.refuse_invalid(
+        &nodgate_gate::Caller::local(),
         &session.upstream.server(),
         tool.as_deref(),
         &Conversation::Connection,

@@ -3,7 +3,7 @@
 use std::future::pending;
 use std::sync::{Arc, OnceLock};
 
-use nodgate_gate::{Permit, Receipt, Server, random_hex, visible};
+use nodgate_gate::{Permit, Receipt, Server, Way, random_hex, visible};
 use nodgate_json::{Object, quote};
 use nodgate_mcp::{
     Client, Failure, Frame, Id, LEGACY_VERSIONS, Peer, Reader, Reply, ServerProcess, Turn, message, method,
@@ -48,9 +48,11 @@ impl Plain {
 
 impl Link {
     pub(crate) fn start(server: Arc<Server>) -> Result<(Arc<Self>, ServerProcess, Reader), String> {
-        let launch = &server.launch;
-        let (child, reader, writer) = ServerProcess::start(&launch.program, &launch.args, &launch.env, &launch.folder)
-            .map_err(|error| format!("cannot start `{}` for {}: {error}", visible(&launch.program), server.name))?;
+        let Way::Command { program, args, env } = &server.launch.way else {
+            return Err(format!("{} is a remote server, which cannot be started", server.name));
+        };
+        let (child, reader, writer) = ServerProcess::start(program, args, env, &server.launch.folder)
+            .map_err(|error| format!("cannot start `{}` for {}: {error}", visible(program), server.name))?;
         // Our ids share the connection with the agent's, so it must not be able to guess them.
         let peer = Peer::new(writer, format!("nodgate-{}", random_hex(8).map_err(|error| error.to_string())?));
         let (tools, bridge, tasks, calls) = Default::default();

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use nodgate_gate::Listing;
+use nodgate_gate::{Caller, Listing};
 use nodgate_json::{Object, array};
 use nodgate_mcp::{Frame, Id, Turn, message, meta, method};
 
@@ -28,7 +28,7 @@ pub(crate) async fn serve(session: &Session, link: &Link, request: &Plain, mut t
         Ok(items) => items,
         Err(problem) => return fail(&mut turn, &problem).await,
     };
-    let line = filtered(&reply, &items, &session.gate.listing(&link.server), pages.next.is_some());
+    let line = filtered(&reply, &items, &session.gate.listing(&Caller::local(), &link.server), pages.next.is_some());
     if is_in_sequence {
         link.learn(&session.gate, pages);
     }
@@ -51,7 +51,7 @@ fn filtered(reply: &Frame, items: &Items<'_>, listing: &Listing, has_more: bool)
 
 /// Tells the agent if the policy now shows it other tools than `before` did. Returns what it shows now.
 pub(crate) fn announce_changes(session: &Arc<Session>, before: &Listing) -> Listing {
-    let now = session.gate.listing(&session.upstream.server());
+    let now = session.gate.listing(&Caller::local(), &session.upstream.server());
     let catalog = session.upstream.current().and_then(|link| link.tools.latest());
     if catalog.is_some_and(|catalog| now.differs_from(before, &catalog)) {
         let tagged = |id: &Id| Object::default().with(meta::SUBSCRIPTION, id.json()).to_string();

@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use nodgate_gate::{Error, Gate, Result, Server, remarks, visible};
+use nodgate_gate::{Caller, Error, Gate, Result, Server, remarks, visible};
 use nodgate_mcp::{Client, Peer, Reader, Writer, log, own_stdio};
 use parking_lot::Mutex;
 use tokio::signal::unix::{SignalKind, signal};
@@ -114,7 +114,7 @@ impl Session {
     }
 
     async fn keep_up(self: &Arc<Self>) {
-        let mut shown = self.gate.listing(&self.upstream.server());
+        let mut shown = self.gate.listing(&Caller::local(), &self.upstream.server());
         let mut ticks_until_tidying = 0;
         loop {
             sleep(TICK).await;

@@ -53,15 +53,17 @@ impl Session {
 
     async fn running_link(self: &Arc<Self>) -> Result<Arc<Link>, String> {
         let upstream = &self.upstream;
-        let replacement = self.gate.reconfigured(&upstream.server());
-        if let Some(link) = upstream.current().filter(|link| !link.is_down() && replacement.is_none()) {
+        if let Some(replacement) = self.gate.reconfigured(&upstream.server()) {
+            *upstream.server.lock() = replacement;
+        }
+        let is_fit = |link: &Arc<Link>| !link.is_down() && link.server.launch == upstream.server().launch;
+        if let Some(link) = upstream.current().filter(is_fit) {
             return Ok(link);
         }
         if upstream.runs.is_closed() {
             return Err("the session is ending".into());
         }
-        let (link, process, reader) = Link::start(replacement.unwrap_or(upstream.server()))?;
-        *upstream.server.lock() = link.server.clone();
+        let (link, process, reader) = Link::start(upstream.server())?;
         from_server::spawn_listener(&upstream.runs, self.clone(), link.clone(), reader, process);
         if let Some(old) = upstream.newest.lock().replace(link.clone()) {
             upstream.runs.spawn(old.retire(self.leaving.clone()));

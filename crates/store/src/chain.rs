@@ -29,7 +29,7 @@ pub(crate) struct Content<'a> {
 }
 
 #[derive(Clone, PartialEq, Eq)]
-struct Link {
+pub(crate) struct Link {
     seq: i64,
     hash: Vec<u8>,
 }
@@ -88,21 +88,31 @@ impl Transaction<'_> {
     }
 
     pub(crate) fn append(&self, content: &Content<'_>) -> Result<i64> {
-        let Link { seq, hash } = self.ends()?.1.next(self.now, content);
+        let next = self.appended.borrow().as_ref().map(|last| last.next(self.now, content));
+        let Link { seq, hash } = match next {
+            Some(next) => next,
+            None => self.ends()?.1.next(self.now, content),
+        };
         let Content { kind, event, server, tool, body } = content;
         self.execute(
             "INSERT INTO record (seq, time, type, event, server, tool, body, hash)
              VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
             (seq, self.now, kind, event, server, tool, body, &hash),
         )?;
-        self.execute("UPDATE chain SET head_seq = ?1, head_hash = ?2", (seq, &hash))?;
+        self.appended.replace(Some(Link { seq, hash }));
         Ok(seq)
+    }
+
+    pub(crate) fn store_head(&self) -> Result<()> {
+        let Some(Link { seq, hash }) = self.appended.take() else { return Ok(()) };
+        self.execute("UPDATE chain SET head_seq = ?1, head_hash = ?2", (seq, hash)).map(drop)
     }
 
     fn ends(&self) -> Result<(Link, Link)> {
         let sql = "SELECT anchor_seq, anchor_hash, head_seq, head_hash FROM chain";
         let mut ends = self.rows(sql, (), |row| Ok((Link::read(row, 0)?, Link::read(row, 2)?)))?;
-        Ok(ends.pop().ok_or(rusqlite::Error::QueryReturnedNoRows)?)
+        let (anchor, stored_head) = ends.pop().ok_or(rusqlite::Error::QueryReturnedNoRows)?;
+        Ok((anchor, self.appended.borrow().clone().unwrap_or(stored_head)))
     }
 }
 
@@ -113,7 +123,8 @@ impl Link {
 
     fn next(&self, time: Time, content: &Content<'_>) -> Self {
         let seq = self.seq + 1;
-        let mut input = self.hash.clone();
+        let mut input = Vec::with_capacity(content.body.len() + 256);
+        input.extend(&self.hash);
         for number in [seq, time.0, content.event.unwrap_or(-1)] {
             input.extend(number.to_le_bytes());
         }

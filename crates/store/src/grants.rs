@@ -101,6 +101,15 @@ impl Transaction<'_> {
         self.execute("DELETE FROM grants WHERE expires <= ?1", [self.now]).map(drop)
     }
 
+    /// Forgets a chat that has ended: its grants, and its place in the requests that outlive it.
+    pub fn forget_chat(&self, caller: &str, chat: &Chat) -> Result<()> {
+        let is_its = "WHERE caller = ?1 AND session = ?2 AND session_host IS ?3";
+        let params = (caller, &chat.id, &chat.host);
+        self.execute(&format!("DELETE FROM grants {is_its}"), params)?;
+        let sql = format!("UPDATE requests SET session = NULL, session_host = NULL {is_its} AND binding > ''");
+        self.execute(&sql, params).map(drop)
+    }
+
     fn grants_where(&self, rest: &str, params: impl Params) -> Result<Vec<Grant>> {
         let sql = format!(
             "SELECT id, server, tool, scope, class, origin, caller, session, session_host, granted_by, created, expires

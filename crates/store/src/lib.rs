@@ -1,4 +1,5 @@
-//! The record, requests, grants, counters and tool lists that all of a user's processes share. Facts and atomicity only.
+//! The record, requests, grants, counters, tool lists, tokens and sealed values that all of a user's processes share.
+//! Facts and atomicity only.
 
 mod catalogs;
 mod chain;
@@ -9,8 +10,10 @@ mod history;
 mod policies;
 mod presence;
 mod requests;
+mod sealed;
 mod sqlite;
 mod time;
+mod tokens;
 mod writes;
 
 use std::io;
@@ -22,8 +25,10 @@ pub use grants::{Chat, Grant, GrantChange, Scope, Target};
 pub use history::{Event, EventBody, Filter, Step};
 pub use presence::{Presence, Roster};
 pub use requests::{Occasion, Request};
+pub use sealed::{Label, Vault};
 pub use sqlite::{Durability, Store, Transaction};
 pub use time::Time;
+pub use tokens::Token;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

@@ -1,5 +1,6 @@
 //! The SQLite driver: opening, migrating, and transactions.
 
+use std::cell::RefCell;
 use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
@@ -10,10 +11,12 @@ use std::time::Duration;
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row};
 
+use crate::chain::Link;
 use crate::{Error, Result, Time};
 
 /// The database's format is the number of these that have run. Released ones never change.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql"), include_str!("migrations/3.sql")];
 
 pub struct Store {
     connection: Connection,
@@ -35,6 +38,8 @@ pub enum Durability {
 pub struct Transaction<'a> {
     connection: &'a Connection,
     pub now: Time,
+    /// The last row that it has appended. The stored head is moved there once, before the commit.
+    pub(crate) appended: RefCell<Option<Link>>,
 }
 
 impl Store {
@@ -85,18 +90,23 @@ impl Store {
         done
     }
 
-    /// Empties the write-ahead log, whose old pages still hold what was since deleted.
+    /// Empties the write-ahead log, whose old pages still hold what was since deleted. It waits for other processes.
     pub fn scrub(&mut self) -> Result<()> {
+        Ok(self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
+    }
+
+    /// The same, unless that would hold up calls.
+    pub fn try_to_scrub(&mut self) -> Result<()> {
         self.connection.busy_handler(Some(wait_briefly))?;
-        let scrubbed = self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+        let scrubbed = self.scrub();
         self.connection.busy_handler(Some(if self.is_stuck { wait_briefly } else { wait_for_lock }))?;
-        Ok(scrubbed?)
+        scrubbed
     }
 
     fn transact<T>(&mut self, begin: &str, step: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
         self.connection.prepare_cached(begin)?.execute(())?;
-        let tx = Transaction { connection: &self.connection, now: Time::now() };
-        let done = step(&tx).and_then(|value| tx.execute("COMMIT", ()).map(|_| value));
+        let tx = Transaction { connection: &self.connection, now: Time::now(), appended: RefCell::default() };
+        let done = step(&tx).and_then(|value| tx.store_head().and_then(|()| tx.execute("COMMIT", ())).map(|_| value));
         // After some errors, such as a full disk, SQLite has rolled back by itself.
         if !self.connection.is_autocommit() {
             tx.execute("ROLLBACK", ())?;

@@ -54,6 +54,11 @@ pub(crate) enum Purpose {
 }
 
 impl Policies {
+    /// As last loaded, with no look at the files.
+    pub(crate) fn last(&self, folder: &Path) -> Option<Result<Arc<Policy>>> {
+        self.0.lock().get(folder).map(|loaded| loaded.policy.clone())
+    }
+
     /// With an empty `folder`, the user's file alone.
     pub(crate) fn current(&self, home: &Home, folder: &Path) -> Result<Arc<Policy>> {
         let mut loaded = self.0.lock();

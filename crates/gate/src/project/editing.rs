@@ -8,7 +8,7 @@ use std::sync::Arc;
 use nodgate_policy::{EditError, Policy};
 use nodgate_store::{Durability, Note, Transaction};
 
-use crate::gate::LOCAL_USER;
+use crate::caller::LOCAL_USER;
 use crate::layers::{Draft, Loader, Purpose};
 use crate::{Error, Gate, Result};
 

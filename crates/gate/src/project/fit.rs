@@ -145,8 +145,8 @@ fn without_effect(layer: &Layer, policy: &Policy) -> Vec<Doubt> {
         doubts.extend(document.servers.iter().filter(|(name, _)| is_projects(name)).filter_map(owners_keys));
         return doubts;
     }
-    doubts.extend(document.servers.iter().filter(|(_, settings)| settings.command.is_none()).filter_map(owners_keys));
-    let is_owned = |server: &Glob| document.servers.iter().any(|(name, it)| it.command.is_some() && server.fits(name));
+    doubts.extend(document.servers.iter().filter(|(_, settings)| !settings.defines_server()).filter_map(owners_keys));
+    let is_owned = |server: &Glob| document.servers.iter().any(|(name, it)| it.defines_server() && server.fits(name));
     for rule in document.rules.iter().filter(|rule| rule.effect == Verdict::Allow && !is_owned(&rule.server)) {
         let doubt = format!("the rule `{}` allows nothing, since this file gives no such server its command", rule.id);
         doubts.push((Some(rule.line), doubt));

@@ -9,14 +9,15 @@ use super::remarks::about_trust;
 use crate::layers::{Disk, Draft};
 use crate::{Error, Gate, Result};
 
+const MAY_HOLD_CREDENTIALS: [&str; 5] = ["command", "args", "env", "url", "headers"];
+
 impl Gate {
     /// Edits the entry in the file that owns the server. Returns that file, and the change in words with no secret.
     pub fn change(&self, server: &str, change: Change<'_>) -> Result<(PathBuf, String)> {
         check_server_name(server).map_err(Error::Usage)?;
         let (tool, words) = match change {
             Change::Switch { tool, on } => (Some(tool), format!("switched {}", if on { "on" } else { "off" })),
-            // A command line or an environment may hold a credential.
-            Change::Set { key, .. } if ["command", "args", "env"].contains(&key.split('.').next().unwrap_or(key)) => {
+            Change::Set { key, .. } if MAY_HOLD_CREDENTIALS.contains(&key.split('.').next().unwrap_or(key)) => {
                 (None, format!("{key} changed"))
             }
             Change::Set { key, value } => (None, format!("{key} = {value}")),

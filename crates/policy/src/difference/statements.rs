@@ -8,7 +8,7 @@ use nodgate_json::quote;
 use crate::allowlist::Standing;
 use crate::format::word;
 use crate::{
-    Amount, Ask, Class, Document, Level, Limit, Mode, Package, ServerSettings, Verdict, Version, WHOLE_SERVER,
+    Amount, Ask, Class, Document, Level, Limit, Mode, Package, ServerSettings, Template, Verdict, Version, WHOLE_SERVER,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,7 +33,7 @@ impl Statements {
         }
         let mut owned = Vec::new();
         for (name, settings) in &version.document.servers {
-            let is_owner = is_trusted && settings.command.is_some();
+            let is_owner = is_trusted && settings.defines_server();
             statements.add_restrictions(&word(name), settings, is_owner);
             if is_owner {
                 statements.add_ownership(&word(name), settings);
@@ -149,10 +149,28 @@ impl Statements {
         }
     }
 
+    fn add_definition(&mut self, name: &str, settings: &ServerSettings) {
+        if let Some(command) = &settings.command {
+            let variables =
+                settings.env.iter().map(|(name, value)| format!("{}={}", word(name), quote(value.as_str())));
+            let words = [command.as_str()].into_iter().chain(settings.args.iter().map(Template::as_str)).map(quote);
+            self.say(Sense::Permits, format!("{name} may be started, as: {}", variables.chain(words).join(" ")));
+        }
+        if let Some(url) = &settings.url {
+            self.say(Sense::Permits, format!("{name} may be reached at {}", quote(url.as_str())));
+        }
+        for (header, value) in &settings.headers {
+            // The value may be a credential, and yet a change to it must show.
+            let (header, digest) = (word(header), blake3::hash(value.as_str().as_bytes()).to_hex());
+            self.say(Sense::Permits, format!("{name} is sent the header {header} (digest {digest:.12})"));
+        }
+        for secret in settings.secrets() {
+            self.say(Sense::Permits, format!("{name} is given the secret {secret}"));
+        }
+    }
+
     fn add_ownership(&mut self, name: &str, settings: &ServerSettings) {
-        let variables = settings.env.iter().map(|(variable, value)| format!("{}={}", word(variable), quote(value)));
-        let words = settings.command.iter().chain(&settings.args).map(|text| quote(text));
-        self.say(Sense::Permits, format!("{name} may be started, as: {}", variables.chain(words).join(" ")));
+        self.add_definition(name, settings);
         let (level, ask) = settings.level_and_ask(true);
         if level == Level::Everything {
             self.say(Sense::Permits, format!("{name} may delete"));

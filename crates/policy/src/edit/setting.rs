@@ -10,7 +10,7 @@ use crate::{Document, EditError, Role};
 /// One change to a server's entry, which is created if it is missing.
 #[derive(Clone, Copy, Debug)]
 pub enum Change<'a> {
-    /// `key` is a setting, or `classes.TOOL`, `costs.TOOL` or `env.NAME`.
+    /// `key` is a setting, or `classes.TOOL`, `costs.TOOL`, `env.NAME` or `headers.NAME`.
     Set {
         key: &'a str,
         value: &'a str,
@@ -26,8 +26,7 @@ impl Change<'_> {
     pub fn apply(self, text: &str, role: Role, server: &str) -> Result<Arc<Document>, EditError> {
         let edited = rewrite(text, |top| {
             let servers = child(top, "servers", true)?;
-            let spelt = servers.iter().map(|(name, _)| name).find(|name| name.eq_ignore_ascii_case(server));
-            let name = spelt.unwrap_or(server).to_owned();
+            let name = as_spelt_in(servers, server);
             let entry = child(servers, &name, false)?;
             match self {
                 Self::Set { key, value } => set(entry, key, value),
@@ -46,6 +45,11 @@ fn set(entry: &mut dyn TableLike, key: &str, value: &str) -> Result<(), String> 
         Some(("classes", tool)) => put(inline_child(entry, "classes")?, tool, keyword()),
         Some(("costs", tool)) => put(inline_child(entry, "costs")?, tool, value.parse().unwrap_or(value.into())),
         Some(("env", name)) => put(inline_child(entry, "env")?, name, value.into()),
+        Some(("headers", name)) => {
+            let headers = inline_child(entry, "headers")?;
+            let name = as_spelt_in(headers, name);
+            put(headers, &name, value.into());
+        }
         _ => match key {
             "level" => {
                 put(entry, key, keyword());
@@ -59,7 +63,7 @@ fn set(entry: &mut dyn TableLike, key: &str, value: &str) -> Result<(), String> 
                 put(entry, key, flag.into());
             }
             "args" | "off" => put(entry, key, literal(value, key, r#"["a", "b"]"#)?),
-            "classes" | "costs" | "env" => put(entry, key, literal(value, key, r#"{ name = "value" }"#)?),
+            "classes" | "costs" | "env" | "headers" => put(entry, key, literal(value, key, r#"{ name = "value" }"#)?),
             _ => put(entry, key, value.into()),
         },
     }
@@ -75,6 +79,11 @@ fn switch(entry: &mut dyn TableLike, tool: &str, on: bool) -> Result<(), String>
         list::push(off, tool.into());
     }
     Ok(())
+}
+
+/// For a table whose names ignore letter case.
+fn as_spelt_in(table: &dyn TableLike, name: &str) -> String {
+    table.iter().map(|(key, _)| key).find(|key| key.eq_ignore_ascii_case(name)).unwrap_or(name).into()
 }
 
 fn literal(value: &str, key: &str, example: &str) -> Result<Value, String> {

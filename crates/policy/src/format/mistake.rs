@@ -69,6 +69,7 @@ fn reword_unknown(message: &str) -> Option<String> {
 fn section_of(key: &str) -> Option<&'static str> {
     let sections = [
         ("[servers.NAME]", json!(ServerSettings::default())),
+        ("[servers.NAME]", json!({ "url": "", "headers": {} })),
         ("[approvals]", json!(AllowlistSettings::default())),
         ("[consent]", json!(ConsentSettings::default())),
         ("[record]", json!(RecordSettings::default())),

@@ -9,9 +9,11 @@ mod glob;
 mod limit;
 mod lock;
 mod mistake;
+mod remote;
 mod resources;
 mod rule;
 mod settings;
+mod template;
 
 use std::borrow::Cow;
 
@@ -25,11 +27,13 @@ pub(crate) use glob::Name;
 pub use limit::{Limit, LimitEffect, LimitScope, Period, Unit};
 pub use lock::{LOCK_FILE, Lock, Locked};
 pub use mistake::{Mistake, nearest};
+pub use remote::{check_headers, check_url};
 pub use resources::Resources;
 pub use rule::Rule;
 pub use settings::{
     Ask, ConsentSettings, Level, RecordSettings, RecordedArguments, ServerSettings, check_server_name, parse_duration,
 };
+pub use template::{Template, check_name};
 
 /// A name from a file, quoted unless it is plain, so that it cannot pass for other words of its sentence.
 pub(crate) fn word(name: &str) -> String {

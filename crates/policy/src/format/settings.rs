@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::in_lower_case;
-use crate::{Amount, Class, keywords};
+use super::{in_lower_case, remote};
+use crate::{Amount, Class, Template, keywords};
 
 /// One server's settings. In a file that does not own the server, they can only restrict.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
@@ -16,10 +16,17 @@ use crate::{Amount, Class, keywords};
 pub struct ServerSettings {
     /// The program that `nodgate run NAME` starts. The file that gives it owns the server.
     pub command: Option<String>,
-    /// The arguments of `command`.
-    pub args: Vec<String>,
-    /// Environment variables for `command`.
-    pub env: BTreeMap<String, String>,
+    /// The arguments of `command`. `${secret:NAME}` stands for a stored secret.
+    pub args: Vec<Template>,
+    /// Environment variables for `command`. `${secret:NAME}` stands for a stored secret.
+    pub env: BTreeMap<String, Template>,
+    /// The address of a remote server, in place of `command`. The file that gives it owns the server.
+    // Skipped when unset, like `headers`, because stored digests cover this form.
+    #[serde(deserialize_with = "remote::url", skip_serializing_if = "Option::is_none")]
+    pub url: Option<Template>,
+    /// Headers to send to `url`. `${secret:NAME}` stands for a stored secret.
+    #[serde(deserialize_with = "remote::headers", skip_serializing_if = "BTreeMap::is_empty")]
+    pub headers: BTreeMap<String, Template>,
     /// What cards and refusals call the server.
     pub app: Option<String>,
     /// The account that cards and refusals name beside the app.
@@ -93,6 +100,17 @@ keywords! {
 }
 
 impl ServerSettings {
+    /// Whether it says how to reach the server, which makes its file the owner.
+    pub fn defines_server(&self) -> bool {
+        self.command.is_some() || self.url.is_some()
+    }
+
+    /// The names of the secrets that the server is given.
+    pub fn secrets(&self) -> BTreeSet<&str> {
+        let templates = self.args.iter().chain(self.env.values()).chain(&self.url).chain(self.headers.values());
+        templates.flat_map(Template::secrets).collect()
+    }
+
     /// Letter case is ignored, since a switch only restricts and a near miss would leave the tool on.
     pub fn is_switched_off(&self, tool: &str) -> bool {
         self.off.contains(&*in_lower_case(tool))
@@ -127,11 +145,17 @@ impl ServerSettings {
         if self.command.as_ref().is_some_and(|command| command.trim().is_empty()) {
             return Err(format!("the `command` of `{name}` is empty"));
         }
+        if self.command.is_some() && self.url.is_some() {
+            return Err(format!("`{name}` has both a `command` and a `url`; keep one"));
+        }
+        if self.url.is_none() && !self.headers.is_empty() {
+            return Err(format!("`{name}` has `headers` but no `url` to send them to"));
+        }
         if self.command.is_none() && !(self.args.is_empty() && self.env.is_empty()) {
             return Err(format!("`{name}` has `args` or `env` but no `command` to give them to"));
         }
-        if self.env.values().chain(&self.args).any(|value| value.contains("${secret:")) {
-            return Err(format!("`{name}` names a stored secret, which this version of nodgate cannot supply"));
+        if self.command.as_deref().is_some_and(Template::has_reference) {
+            return Err(format!("the `command` of `{name}` names a secret; put it in `env` or `args`"));
         }
         Ok(())
     }
@@ -180,6 +204,8 @@ impl Default for ServerSettings {
             command: None,
             args: Vec::new(),
             env: BTreeMap::new(),
+            url: None,
+            headers: BTreeMap::new(),
             app: None,
             account: None,
             level: None,

@@ -4,7 +4,7 @@
 mod model;
 mod world;
 
-use nodgate_policy::{Answer, ApprovalChange, Ask, Class, Layer, Level, Role, Scope, Start, Verdict, Version};
+use nodgate_policy::{Answer, ApprovalChange, Ask, Class, Layer, Level, Reason, Role, Scope, Start, Verdict, Version};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -65,7 +65,7 @@ proptest! {
         let difference = now.projects[0].layer(0).difference();
         for call in calls {
             // A server that this project has started.
-            let call = if accepted.has_command && call.start != Start::Given { Call { start: Start::Project, ..call } } else { call };
+            let call = if accepted.has_command && call.start != Start::Given { Call { start: Start::Running, ..call } } else { call };
             prop_assert!(trusted.verdict(call) >= now.verdict(call) || !difference.gained.is_empty(), "{:?}", call);
         }
     }
@@ -91,6 +91,26 @@ proptest! {
             prop_assert!(strict.verdict(call) >= mild.verdict(call));
             let worse = Call { granted: false, uncertain: true, used: call.used + 1, ..call };
             prop_assert!(mild.verdict(worse) >= mild.verdict(call));
+        }
+    }
+
+    #[test]
+    fn a_tokens_level_denies_what_is_above_it_and_changes_nothing_else(world in world(1), calls in calls()) {
+        // With no `classes`, the class is the inferred one.
+        let mut world = world;
+        world.user.class = None;
+        world.projects.iter_mut().for_each(|project| (project.accepted.class, project.working.class) = (None, None));
+        for call in calls {
+            let unlimited = world.decide(Call { ceiling: Level::Everything, ..call });
+            for ceiling in [Level::ReadOnly, Level::ReadWrite] {
+                let decision = world.decide(Call { ceiling, ..call });
+                if call.inferred.is_none_or(|class| Level::needed_for(class) <= ceiling) {
+                    prop_assert_eq!(&decision, &unlimited);
+                } else {
+                    prop_assert_eq!(decision.verdict(), Verdict::Deny);
+                    prop_assert!(decision.reason() == Some(Reason::Level) || decision.reason() == unlimited.reason());
+                }
+            }
         }
     }
 

@@ -12,7 +12,7 @@ pub(crate) fn verdict(world: &World, call: Call) -> Verdict {
     };
     let owner = owner(world, call);
     let is_defined = world.user.has_command || owner.is_some_and(|at| world.projects[at].working.has_command);
-    if call.start == Start::Project && !is_defined {
+    if call.start == Start::Running && !is_defined || !call.has_credential {
         return Deny;
     }
     let mut files = vec![(&world.user, owner.is_none())];
@@ -56,12 +56,16 @@ fn allowlist(file: &File, call: Call) -> Verdict {
 
 fn settings(file: &File, is_owner: bool, classes: &[Class], call: Call) -> Verdict {
     let class = *classes.iter().max().unwrap();
-    let is_above_level = match file.level.or(is_owner.then_some(Level::ReadWrite)) {
+    let is_above = |level| match level {
         Some(Level::ReadOnly) => class != Class::Read,
         Some(Level::ReadWrite) => class == Class::Delete,
         _ => false,
     };
-    if is_above_level || file.is_off || file.is_disabled {
+    if is_above(file.level.or(is_owner.then_some(Level::ReadWrite)))
+        || is_above(Some(call.ceiling))
+        || file.is_off
+        || file.is_disabled
+    {
         return Deny;
     }
     let mut verdicts = vec![Allow];

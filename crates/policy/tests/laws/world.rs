@@ -81,6 +81,8 @@ pub(crate) struct Call {
     pub(crate) granted: bool,
     pub(crate) uncertain: bool,
     pub(crate) used: u64,
+    pub(crate) ceiling: Level,
+    pub(crate) has_credential: bool,
 }
 
 impl World {
@@ -89,8 +91,17 @@ impl World {
         let policy = Policy::new(user, self.projects.iter().enumerate().map(|(at, it)| it.layer(at)).collect());
         let force = call.force.map(|force| format!(r#","force":{force}"#)).unwrap_or_default();
         let arguments = format!(r#"{{"to":"{}"{force}}}"#, call.to);
-        let Call { kind, inferred, granted, uncertain, .. } = call;
-        let facts = Facts { tool: "send", kind, inferred, caller: "local", arguments: Some(&arguments) };
+        let Call { kind, inferred, granted, uncertain, ceiling, .. } = call;
+        let credential_problem = (!call.has_credential).then_some("it is missing");
+        let facts = Facts {
+            tool: "send",
+            kind,
+            inferred,
+            caller: "local",
+            ceiling,
+            credential_problem,
+            arguments: Some(&arguments),
+        };
         let assessment = policy.server("mail", call.start).assess(&facts);
         assessment.decide(Circumstances { granted, uncertain }, |_| Ok::<_, Infallible>(call.used.into())).unwrap()
     }
@@ -255,15 +266,18 @@ prop_compose! {
 
 prop_compose! {
     fn call()(
-        start in select(&[Start::Given, Start::Configured, Start::Configured, Start::Project][..]),
+        start in select(&[Start::Given, Start::Configured, Start::Configured, Start::Running][..]),
         kind in select(&[Kind::Tool, Kind::Tool, Kind::Method, Kind::Sampling][..]),
         inferred in maybe(0.97, select(CLASSES)),
         to in select(&["a", "b"][..]),
         force in maybe(0.8, any::<bool>()),
         (granted, uncertain) in (any::<bool>(), prop::bool::weighted(0.1)),
         used in 0..4u64,
+        ceiling in maybe(0.2, select(&[Level::ReadOnly, Level::ReadWrite][..])),
+        lacks_credential in rarely(),
     ) -> Call {
-        Call { start, kind, inferred, to, force, granted, uncertain, used }
+        let (ceiling, has_credential) = (ceiling.unwrap_or(Level::Everything), !lacks_credential);
+        Call { start, kind, inferred, to, force, granted, uncertain, used, ceiling, has_credential }
     }
 }
 
