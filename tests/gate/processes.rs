@@ -2,15 +2,10 @@
 
 use std::os::unix::process::CommandExt;
 
-use rustix::process::{Pid, Signal, kill_process, kill_process_group, test_kill_process};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde_json::json;
 
 use crate::support::{Agent, Era, World, eventually, fate};
-
-fn await_no_descendants(world: &World) {
-    let is_gone = |pid: &i32| test_kill_process(Pid::from_raw(*pid).unwrap()).is_err();
-    eventually(|| world.server_processes().iter().all(is_gone).then_some(()));
-}
 
 #[test]
 fn no_descendant_outlives_the_session_however_it_ends() {
@@ -32,7 +27,7 @@ fn no_descendant_outlives_the_session_however_it_ends() {
     });
     let _still_open: Vec<Agent> = sessions.collect();
     assert_eq!(world.server_processes().len(), 150);
-    await_no_descendants(&world);
+    world.await_no_descendants();
 }
 
 #[test]
@@ -44,7 +39,7 @@ fn restarts_leak_no_descriptors() {
         agent.call("read_note", json!({ "do": "exit" }));
     }
     assert_eq!(world.server_processes().len(), 30);
-    await_no_descendants(&world);
+    world.await_no_descendants();
     eventually(|| (std::fs::read_dir(format!("/proc/{}/fd", agent.process.id())).unwrap().count() < 25).then_some(()));
 }
 

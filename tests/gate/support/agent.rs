@@ -1,13 +1,12 @@
 //! An agent that says exactly what a test tells it to, in either era.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
-use std::sync::mpsc::{Receiver, channel};
+use std::ops::{Deref, DerefMut};
+use std::sync::mpsc::Receiver;
 
-use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 use super::PATIENCE;
+use super::pipe::Pipe;
 
 /// The eras, each with forms.
 pub(crate) const ERAS: [Era; 2] = [Era::Legacy, Era::Modern];
@@ -22,14 +21,18 @@ pub(crate) enum Era {
     Desktop,
 }
 
-pub(crate) struct Agent {
-    pub(crate) process: Child,
+/// What carries an agent's messages to nodgate.
+pub(crate) trait Wire {
+    fn send_line(&mut self, line: String);
+}
+
+pub(crate) struct Agent<W = Pipe> {
     pub(crate) era: Era,
     /// Goes into the `_meta` of each request.
     pub(crate) meta: Value,
     /// What came while something else was awaited, as it was written.
     pub(crate) unread: Vec<String>,
-    input: Option<ChildStdin>,
+    wire: W,
     output: Receiver<String>,
     requests: Vec<Value>,
 }
@@ -46,21 +49,10 @@ pub(crate) fn accept(decision: &str) -> Value {
     json!({ "action": "accept", "content": { "decision": decision } })
 }
 
-impl Agent {
-    pub(crate) fn start(command: Command, era: Era) -> Self {
-        let mut agent = Self::spawn(command, era);
-        agent.greet();
-        agent
-    }
-
-    /// Like some real agents, it never reads standard error.
-    pub(crate) fn spawn(mut command: Command, era: Era) -> Self {
-        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        let (lines, output) = channel();
-        let stdout = BufReader::new(process.stdout.take().unwrap());
-        std::thread::spawn(move || stdout.lines().try_for_each(|line| lines.send(line.unwrap())));
-        let input = process.stdin.take();
-        Self { process, era, meta: json!({}), unread: Vec::new(), input, output, requests: Vec::new() }
+impl<W: Wire> Agent<W> {
+    /// `output` brings each message from nodgate.
+    pub(super) fn on(wire: W, output: Receiver<String>, era: Era) -> Self {
+        Self { era, meta: json!({}), unread: Vec::new(), wire, output, requests: Vec::new() }
     }
 
     pub(crate) fn greet(&mut self) -> Value {
@@ -78,11 +70,7 @@ impl Agent {
     }
 
     pub(crate) fn send(&mut self, line: impl ToString) {
-        self.send_bytes((line.to_string() + "\n").as_bytes());
-    }
-
-    pub(crate) fn send_bytes(&mut self, bytes: &[u8]) {
-        self.input.as_mut().unwrap().write_all(bytes).unwrap();
+        self.wire.send_line(line.to_string());
     }
 
     /// A request with a new id, not yet sent.
@@ -195,6 +183,18 @@ impl Agent {
         (form, self.reply(&id))
     }
 
+    /// Waits for the form of a call that the server was told to `elicit` in, answers it, and gives the call's reply.
+    pub(crate) fn answer_servers_form(&mut self, id: &Value, answer: &str) -> Value {
+        if self.era == Era::Modern {
+            let paused = self.reply(id);
+            let id = self.repeat(&paused, json!({ "theirs": accept(answer) }));
+            return self.reply(&id);
+        }
+        let form = self.next(|message| message["params"]["message"] == "Sure?");
+        self.send(json!({ "jsonrpc": "2.0", "id": form["id"], "result": accept(answer) }));
+        self.reply(id)
+    }
+
     /// Whether a call brings a form. It is denied if so.
     pub(crate) fn is_asked(&mut self, tool: &str) -> bool {
         let id = self.begin_call(tool, json!({}));
@@ -209,27 +209,18 @@ impl Agent {
         self.reply(&id);
         true
     }
+}
 
-    pub(crate) fn close_input(&mut self) {
-        self.input = None;
-    }
+impl<W> Deref for Agent<W> {
+    type Target = W;
 
-    pub(crate) fn leave(&mut self) -> ExitStatus {
-        self.close_input();
-        self.process.wait().unwrap()
-    }
-
-    pub(crate) fn kill(&mut self) {
-        self.process.kill().unwrap();
-        self.process.wait().unwrap();
+    fn deref(&self) -> &W {
+        &self.wire
     }
 }
 
-impl Drop for Agent {
-    fn drop(&mut self) {
-        // Not killed, since the last call's outcome may still be on its way to the record.
-        if self.process.try_wait().is_ok_and(|status| status.is_none()) {
-            let _ = (kill_process(Pid::from_child(&self.process), Signal::TERM), self.process.wait());
-        }
+impl<W> DerefMut for Agent<W> {
+    fn deref_mut(&mut self) -> &mut W {
+        &mut self.wire
     }
 }

@@ -1,10 +1,22 @@
+#![allow(dead_code, unused_imports, reason = "the gateway's tests are not yet in")]
+
 mod agent;
+mod gateway;
+mod http;
+mod pipe;
+mod remote;
+#[path = "../../common/service.rs"]
+mod service;
 mod world;
 
 use std::time::{Duration, Instant};
 
 pub(crate) use agent::{Agent, ERAS, Era, accept};
+pub(crate) use gateway::Http;
+pub(crate) use http::{Request, Response};
+pub(crate) use remote::Remote;
 use serde_json::Value;
+pub(crate) use service::Service;
 pub(crate) use world::World;
 
 /// Only bounds a failing test. No test passes or fails by how fast anything is.

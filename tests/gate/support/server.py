@@ -8,6 +8,9 @@ import os
 import signal
 import subprocess
 import sys
+import threading
+import time
+from contextvars import ContextVar, copy_context
 from pathlib import Path
 
 FOLDER = Path(sys.argv[1])
@@ -15,6 +18,8 @@ FLAGS = set(sys.argv[2:])
 VERSION = "io.modelcontextprotocol/protocolVersion"
 SUBSCRIPTION = "io.modelcontextprotocol/subscriptionId"
 CAPABILITIES = {"tools": {"listChanged": True}, "resources": {"subscribe": True}, "logging": {}}
+if "library" in FLAGS:
+    CAPABILITIES["prompts"] = {}
 INFO = {"name": "stand-in", "version": "1"}
 TOOLS = [
     {"name": "read_note", "description": "Read a note."},
@@ -38,9 +43,17 @@ time.sleep(120)
 paused_calls = {}
 
 
-def write(line):
+def write_to_stdout(line):
     sys.stdout.buffer.write(line + b"\n")
     sys.stdout.buffer.flush()
+
+
+# remote.py gives each HTTP request its own.
+OUTPUT = ContextVar("output", default=write_to_stdout)
+
+
+def write(line):
+    OUTPUT.get()(line)
 
 
 def send(**message):
@@ -65,6 +78,10 @@ def text(value):
     return [{"type": "text", "text": value}]
 
 
+def reply_with_list(request, **page):
+    reply(request, **page, **({"ttlMs": 60000, "cacheScope": "public"} if is_modern(request) else {}))
+
+
 def list_tools(request):
     listed = FOLDER / "tools.json"
     tools = json.loads(listed.read_text()) if listed.exists() else TOOLS
@@ -73,7 +90,7 @@ def list_tools(request):
         at = int(request["params"].get("cursor", 0))
         # The last page names itself as the next.
         page = {"tools": tools[at : at + 1], "nextCursor": str(min(at + 1, len(tools) - 1))}
-    reply(request, **page, **({"ttlMs": 60000, "cacheScope": "public"} if is_modern(request) else {}))
+    reply_with_list(request, **page)
 
 
 def ask_client(request, ask):
@@ -88,11 +105,42 @@ def ask_client(request, ask):
         reply(request, resultType="input_required", inputRequests={"theirs": ask}, requestState="their-state")
 
 
+def await_go():
+    while not (FOLDER / "go").exists():
+        time.sleep(0.01)
+
+
+def report_progress(request, progress, message):
+    token = request["params"].get("_meta", {}).get("progressToken")
+    if token is not None:
+        params = {"progressToken": token, "progress": progress, "message": message}
+        send(method="notifications/progress", params=params)
+
+
+def finish_on_go(request, tag):
+    report_progress(request, 1, tag)
+    await_go()
+    reply(request, content=text(tag))
+
+
+def flood(request, count, size):
+    with (FOLDER / "flooded").open("ab", buffering=0) as tally:
+        for number in range(count):
+            report_progress(request, number, "a" * size)
+            tally.write(b".")
+    reply(request, content=text("done"))
+
+
 def call_tool(request):
     arguments = request["params"].get("arguments", {})
     match arguments.get("do"):
         case "hang":
             pass
+        case "wait":
+            finish = (finish_on_go, request, arguments.get("tag", "done"))
+            threading.Thread(target=copy_context().run, args=finish, daemon=True).start()
+        case "flood":
+            flood(request, arguments["count"], arguments["size"])
         case "exit":
             os._exit(1)
         case "fail":
@@ -122,6 +170,8 @@ def handle(request):
     method, params = request["method"], request.get("params", {})
     if "modern-only" in FLAGS and not is_modern(request):
         send(id=request["id"], error={"code": -32022, "message": "modern only"})
+    elif "legacy-only" in FLAGS and is_modern(request):
+        send(id=request["id"], error={"code": -32601, "message": "legacy only"})
     elif method == "initialize":
         reply(request, protocolVersion=params["protocolVersion"], capabilities=CAPABILITIES, serverInfo=INFO)
     elif method == "server/discover":
@@ -136,6 +186,10 @@ def handle(request):
         list_tools(request)
     elif method == "tools/call":
         call_tool(request)
+    elif method == "prompts/list" and "library" in FLAGS:
+        reply_with_list(request, prompts=[{"name": "greet"}])
+    elif method == "resources/list" and "library" in FLAGS:
+        reply_with_list(request, resources=[{"name": "note", "uri": FOLDER.as_uri()}])
     elif method == "tasks/result":
         reply(request, content=[], isError=params["taskId"] == "bad")
     elif method == "tasks/get":
@@ -149,8 +203,23 @@ def note_process(pid):
         pids.write(f"{int(pid)}\n")
 
 
+def receive(line):
+    with (FOLDER / "received.jsonl").open("a") as received:
+        received.write(line.removesuffix("\n") + "\n")
+    return json.loads(line)
+
+
+def dispatch(message):
+    if "method" not in message:
+        reply(paused_calls.pop(message["id"]), content=text(json.dumps(message)))
+    elif "id" in message:
+        handle(message)
+
+
 def main():
     note_process(os.getpid())
+    if "slow" in FLAGS:
+        await_go()
     if "chatty" in FLAGS:
         write(b"Server listening on stdio\n\n{not json\n\xff\xfe\n" + json.dumps({"level": "info"}).encode())
         sys.stderr.write("x" * (1 << 20))
@@ -160,16 +229,11 @@ def main():
             child = subprocess.Popen([sys.executable, "-S", "-c", STUBBORN, kind], stdout=subprocess.PIPE)
             note_process(child.stdout.readline())
     for line in sys.stdin:
-        with (FOLDER / "received.jsonl").open("a") as received:
-            received.write(line)
-        message = json.loads(line)
-        if "method" not in message:
-            reply(paused_calls.pop(message["id"]), content=text(json.dumps(message)))
-        elif "id" in message:
-            handle(message)
+        dispatch(receive(line))
     if "stubborn" in FLAGS:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         signal.pause()
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
 
+use rustix::process::{Pid, test_kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
 use super::{Agent, Era, eventually, word};
 
-const SERVER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/gate/support/server.py");
+const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/gate/support");
 
 /// The interpreter itself, since `python3` is often a wrapper that takes far longer to start.
 static PYTHON: LazyLock<String> = LazyLock::new(|| {
@@ -82,7 +83,11 @@ impl World {
 
     /// The `command` and `args` of an entry that starts the server.
     pub(crate) fn server_entry(&self) -> String {
-        let command = self.server_command(&[]);
+        self.server_entry_with(&[])
+    }
+
+    pub(crate) fn server_entry_with(&self, flags: &[&str]) -> String {
+        let command = self.server_command(flags);
         format!("command = {:?}\nargs = {:?}\n", command[0], &command[1..])
     }
 
@@ -98,12 +103,19 @@ impl World {
         let mut command = Command::new(env!("CARGO_BIN_EXE_nodgate"));
         command.env("NODGATE_HOME", self.path("home")).current_dir(self.0.path());
         command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
+        for name in ["http_proxy", "https_proxy", "all_proxy", "no_proxy"] {
+            command.env_remove(name).env_remove(name.to_uppercase());
+        }
         command
     }
 
     pub(crate) fn server_command(&self, flags: &[&str]) -> Vec<String> {
-        let folder = self.0.path().to_str().unwrap();
-        [PYTHON.as_str(), "-S", SERVER, folder].iter().chain(flags).map(ToString::to_string).collect()
+        self.script_command("server.py", flags)
+    }
+
+    pub(super) fn script_command(&self, script: &str, flags: &[&str]) -> Vec<String> {
+        let (script, folder) = (format!("{SCRIPTS}/{script}"), self.0.path().to_str().unwrap());
+        [PYTHON.as_str(), "-S", &script, folder].iter().chain(flags).map(ToString::to_string).collect()
     }
 
     /// `nodgate run notes`, in front of a server with these flags.
@@ -136,6 +148,20 @@ impl World {
         self.cli(&format!("{words} --json")).stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 
+    #[track_caller]
+    pub(crate) fn set_secret(&self, name: &str, value: &str) {
+        self.write("secret", value);
+        let mut set = self.nodgate();
+        let output = set.args(["secret", "set", name]).stdin(fs::File::open(self.path("secret")).unwrap()).output();
+        assert!(output.as_ref().unwrap().status.success(), "{output:?}");
+    }
+
+    /// What the files at the top of the home hold, such as the database and its log.
+    pub(crate) fn stored(&self) -> String {
+        let files = fs::read_dir(self.path("home")).unwrap().filter_map(|entry| fs::read(entry.ok()?.path()).ok());
+        String::from_utf8_lossy(&files.collect::<Vec<_>>().concat()).into_owned()
+    }
+
     pub(crate) fn anonymise(&self, text: &str) -> String {
         text.replace(self.0.path().to_str().unwrap(), "[FOLDER]")
     }
@@ -166,8 +192,13 @@ impl World {
     }
 
     pub(crate) fn received_lines(&self) -> Vec<String> {
-        let received = fs::read_to_string(self.path("received.jsonl")).unwrap_or_default();
-        received.split_inclusive('\n').filter_map(|line| Some(line.strip_suffix('\n')?.to_owned())).collect()
+        self.whole_lines("received.jsonl")
+    }
+
+    /// The last line of a server's log may still be on its way.
+    pub(super) fn whole_lines(&self, name: &str) -> Vec<String> {
+        let log = fs::read_to_string(self.path(name)).unwrap_or_default();
+        log.split_inclusive('\n').filter_map(|line| Some(line.strip_suffix('\n')?.to_owned())).collect()
     }
 
     pub(crate) fn received(&self, method: &str) -> Vec<Value> {
@@ -186,6 +217,16 @@ impl World {
 
     /// Every process that a server has been or started.
     pub(crate) fn server_processes(&self) -> Vec<i32> {
-        fs::read_to_string(self.path("pids")).unwrap().lines().map(|pid| pid.parse().unwrap()).collect()
+        self.whole_lines("pids").iter().map(|pid| pid.parse().unwrap()).collect()
+    }
+
+    pub(crate) fn living_processes(&self) -> usize {
+        let is_alive = |pid: &i32| test_kill_process(Pid::from_raw(*pid).unwrap()).is_ok();
+        self.server_processes().into_iter().filter(is_alive).count()
+    }
+
+    #[track_caller]
+    pub(crate) fn await_no_descendants(&self) {
+        eventually(|| (self.living_processes() == 0).then_some(()));
     }
 }
