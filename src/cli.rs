@@ -2,16 +2,17 @@
 
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand};
 use nodgate_gate::{Gate, Home};
-use nodgate_policy::ApprovalChange;
+use nodgate_policy::{ApprovalChange, parse_duration};
 
 use crate::call_args::CallArgs;
 use crate::commands::{
-    answer, approvals, approve, call, check, events, explain, grants, init, lock, pending, run, schema, set, switch,
-    tools, trust,
+    answer, approvals, approve, call, check, events, explain, grants, init, lock, pending, run, schema, secret, set,
+    switch, tokens, tools, trust,
 };
 use crate::failure::{Failure, Result};
 
@@ -42,6 +43,10 @@ enum Command {
     Set(set::Args),
     /// Switch one tool on or off
     Switch(switch::Args),
+    /// List, set or remove the secrets that the policy can name
+    Secret(secret::Args),
+    /// List, create or revoke the tokens of agents that connect over HTTP
+    Tokens(tokens::Args),
     /// Begin an allowlist in this folder's nodgate.toml
     Init(init::Args),
     /// Add a tool or a whole server to the allowlist
@@ -85,6 +90,8 @@ impl Cli {
             Command::Tools(args) => tools::run(&gate, &args),
             Command::Set(args) => set::run(&gate, &args),
             Command::Switch(args) => switch::run(&gate, &args),
+            Command::Secret(args) => secret::run(&gate, &args),
+            Command::Tokens(args) => tokens::run(&gate, &args),
             Command::Init(args) => init::run(&gate, &args),
             Command::Approve(args) => approve::run(&gate, ApprovalChange::Approve(args.scope())),
             Command::Revoke(args) => approve::run(&gate, ApprovalChange::Revoke(args.scope())),
@@ -101,6 +108,11 @@ impl Cli {
             Command::Events(args) => events::run(&gate, &args),
         }
     }
+}
+
+/// Reads how long something is to last.
+pub(crate) fn lifetime(text: &str) -> std::result::Result<Duration, String> {
+    Some(parse_duration(text)?).filter(|life| !life.is_zero()).ok_or("it must be longer than zero".into())
 }
 
 /// Reads one of the words that the policy and the record use, and lists them in the help.

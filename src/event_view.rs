@@ -57,7 +57,11 @@ fn row(event: &Event) -> [String; 7] {
             [format!("{about}: {}", note.change), String::new(), String::new()]
         }
     };
-    let (server, tool) = (or_dash(event.server.as_ref()), or_dash(event.tool.as_ref()));
+    let caller = match &event.body {
+        EventBody::Call(call) => &call.caller,
+        EventBody::Note(note) => &note.caller,
+    };
+    let (server, tool) = (or_dash(event.server.as_ref()), output::for_caller(&or_dash(event.tool.as_ref()), caller));
     [event.id.to_string(), moment(event.time), server, tool, verdict, consent, outcome]
 }
 

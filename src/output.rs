@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use comfy_table::{Table, presets};
-use nodgate_gate::{Reason, Time, Verdict, visible, visible_json};
+use nodgate_gate::{Caller, Reason, Time, Verdict, visible, visible_json};
 use serde::Serialize;
 
 pub(crate) fn note(text: impl Display) {
@@ -45,6 +45,11 @@ pub(crate) fn list<T: Serialize, const COLUMNS: usize>(
 /// A cell for a value that may be missing.
 pub(crate) fn or_dash(value: Option<impl Display>) -> String {
     value.map_or("-".into(), |value| value.to_string())
+}
+
+/// A cell that also names the caller, unless that is the local user.
+pub(crate) fn for_caller(text: &str, caller: &str) -> String {
+    Caller::worth_showing(caller).map_or(text.into(), |caller| format!("{text} (for {caller})"))
 }
 
 /// A verdict, with the check that decided it.

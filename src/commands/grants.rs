@@ -4,9 +4,9 @@ use std::io;
 use std::time::Duration;
 
 use nodgate_gate::{Gate, Grant};
-use nodgate_policy::parse_duration;
 
-use crate::failure::{Failure, Result};
+use crate::cli::lifetime;
+use crate::failure::Result;
 use crate::output;
 
 #[derive(clap::Args)]
@@ -25,7 +25,7 @@ enum Action {
         server: String,
         tool: String,
         /// For how long, such as 8h [default: until revoked]
-        #[arg(long = "for", value_name = "DURATION", value_parser = parse_duration)]
+        #[arg(long = "for", value_name = "DURATION", value_parser = lifetime)]
         life: Option<Duration>,
         /// For the holder of this token, and not for yourself
         #[arg(long, value_name = "NAME")]
@@ -44,9 +44,6 @@ pub(crate) fn run(gate: &Gate, args: &Args) -> Result {
             ["ID", "SERVER", "TOOL", "SCOPE", "EXPIRES"],
             row,
         )?,
-        Some(Action::Add { life: Some(Duration::ZERO), .. }) => {
-            return Err(Failure::usage("--for must be longer than zero".into()));
-        }
         Some(Action::Add { server, tool, life, token }) => {
             let (grant, doubt) = gate.add_grant(&*gate.caller_for(token.as_deref())?, server, tool, *life)?;
             if args.json {
@@ -57,9 +54,13 @@ pub(crate) fn run(gate: &Gate, args: &Args) -> Result {
             doubt.inspect(|doubt| output::note(doubt));
         }
         Some(Action::Revoke { id }) => {
-            let Grant { server, tool, .. } = gate.revoke_grant(&id.to_ascii_lowercase())?;
+            let Grant { caller, server, tool, .. } = gate.revoke_grant(&id.to_ascii_lowercase())?;
             output::note(format_args!("revoked the grant for {tool} on {server}"));
-            if gate.grants()?.iter().any(|other| other.tool == tool && other.server.eq_ignore_ascii_case(&server)) {
+            if gate
+                .grants()?
+                .iter()
+                .any(|other| other.caller == caller && other.tool == tool && other.server.eq_ignore_ascii_case(&server))
+            {
                 output::note("that tool has another grant; see `nodgate grants`");
             }
         }
@@ -69,5 +70,11 @@ pub(crate) fn run(gate: &Gate, args: &Args) -> Result {
 
 fn row(grant: &Grant) -> [String; 5] {
     let expires = output::or_dash(grant.expires.map(output::moment));
-    [grant.id.clone(), grant.server.clone(), grant.tool.clone(), grant.scope.to_string(), expires]
+    [
+        grant.id.clone(),
+        grant.server.clone(),
+        output::for_caller(&grant.tool, &grant.caller),
+        grant.scope.to_string(),
+        expires,
+    ]
 }

@@ -11,8 +11,10 @@ pub(crate) mod lock;
 pub(crate) mod pending;
 pub(crate) mod run;
 pub(crate) mod schema;
+pub(crate) mod secret;
 pub(crate) mod set;
 pub(crate) mod switch;
+pub(crate) mod tokens;
 pub(crate) mod tools;
 pub(crate) mod trust;
 

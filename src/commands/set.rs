@@ -9,7 +9,8 @@ use crate::output;
 #[derive(clap::Args)]
 pub(crate) struct Args {
     server: String,
-    /// level, ask, enabled, app, account, hide_denied, classes.TOOL, costs.TOOL, command, args or env.NAME
+    /// level, ask, enabled, app, account, hide_denied, classes.TOOL, costs.TOOL, command, args, env.NAME, url or
+    /// headers.NAME
     key: String,
     /// For level: read-only, read-write or everything. For ask: never, remember or every-time
     #[arg(allow_hyphen_values = true)]

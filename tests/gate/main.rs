@@ -21,6 +21,8 @@ mod record;
 mod refusals;
 mod relay;
 mod rules;
+mod secrets;
 mod server_requests;
 mod support;
+mod tokens;
 mod trust;

@@ -27,6 +27,7 @@ static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
         r#"(?x-u)
           \b(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[abeprs]-|npm_|hf_|AIza)[\w-]{20,}
+        | \bnodgate_[0-9a-f]{64}
         | \b(?:AKIA|ASIA)[A-Z0-9]{16}\b
         | \beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*
         | (-----BEGIN[A-Z\x20]*PRIVATE\x20KEY-----\s*(?:[\w-]+:[\x20-~]*\s+)*)(?:[A-Za-z0-9+/=]+\r?\n?)+

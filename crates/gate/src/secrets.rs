@@ -9,6 +9,7 @@ use crate::{Error, Gate, Result};
 
 /// Linux passes no environment variable that is much longer.
 pub const MAX_SECRET_BYTES: usize = 64 << 10;
+pub(crate) const NOT_SET: &str = "is not set";
 
 impl Gate {
     /// By name.
@@ -52,7 +53,7 @@ impl Gate {
     pub(crate) fn secret(&self, name: &str) -> Result<String, String> {
         let problem = match self.held(Vault::Secrets, name) {
             Ok(Held::Value(value)) => return Ok(value),
-            Ok(Held::Nothing) => "is not set",
+            Ok(Held::Nothing) => NOT_SET,
             Ok(Held::Unopenable) => "was sealed under another key, or is damaged",
             Err(error) => return Err(format!("the secret `{name}` cannot be read: {error}")),
         };

@@ -38,9 +38,13 @@ proptest! {
                 let pruned = store.write(Durability::Committed, |tx| tx.prune(tx.now + Duration::from_hours(1))).unwrap();
                 prop_assert_eq!(pruned, std::mem::take(&mut rows).len());
             }
-            for _ in 0..count {
-                rows.push(store.write(Durability::Committed, |tx| tx.record_policy_change(Some("s"), Some("t"), &note)).unwrap().0);
-            }
+            let appended = store.write(Durability::Committed, |tx| {
+                for _ in 0..count {
+                    rows.push(tx.record_policy_change(Some("s"), Some("t"), &note)?.0);
+                }
+                tx.head()
+            });
+            prop_assert_eq!(Some(&appended.unwrap()), rows.last());
         }
         let intact = store.read(|tx| tx.verify()).unwrap();
         prop_assert!(matches!(intact, Verification::Intact { rows: count, .. } if count == rows.len() as i64), "{:?}", intact);

@@ -75,6 +75,7 @@ fn without_credentials(url: &str) -> String {
 
 fn run(folder: &Path, add_arguments: impl FnOnce(&mut Command) -> &mut Command) -> Result<Vec<u8>, String> {
     let mut git = Command::new("git");
+    git.env_remove(crate::KEY_VARIABLE);
     // A URL comes from a cloned file, and the `ext` transport would run it as a command.
     add_arguments(git.current_dir(folder).args(["-c", "protocol.ext.allow=never", "--no-replace-objects"]));
     // Inside a git hook, these point at the user's own repository.

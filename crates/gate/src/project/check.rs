@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::fit::Known;
 use super::locking::problems_of_lock;
 use crate::layers::{Fetch, Loader, Purpose};
+use crate::secrets::{NOT_SET, unusable};
 use crate::{Gate, Result};
 
 pub(super) const NO_PROJECT: &str = "there is no nodgate.toml in or above this folder; `nodgate init` makes one";
@@ -47,6 +48,7 @@ impl Gate {
             report.problems.extend(problems_of_rules(&layer.path, &layer.working));
             report.problems.extend(problems_of_lock(layer, false)?);
             report.problems.extend(known.doubts_about(layer, &policy));
+            report.problems.extend(self.problems_of_secrets(layer));
             for name in layer.working.document.servers.keys() {
                 if let Err(twice @ NoCommand::DefinedTwice([_, later])) =
                     policy.server(name, Start::Configured).command()
@@ -69,6 +71,20 @@ impl Gate {
             report.summary.push(NO_PROJECT.into());
         }
         Ok(report)
+    }
+
+    /// Only warnings, since a check in CI has none of the user's secrets.
+    fn problems_of_secrets(&self, layer: &Layer) -> Vec<Problem> {
+        let has_store = self.home.database().exists();
+        let problem = |name| if has_store { self.secret(name).err() } else { Some(unusable(name, NOT_SET)) };
+        let mut problems = Vec::new();
+        for (server, settings) in &layer.working.document.servers {
+            for problem in settings.secrets().into_iter().filter_map(problem) {
+                let message = format!("calls of {server} fail the `credential` check: {problem}");
+                problems.push(Problem::new(Severity::Warning, &layer.path, None, message));
+            }
+        }
+        problems
     }
 }
 

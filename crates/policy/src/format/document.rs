@@ -227,6 +227,26 @@ mod tests {
             ("[servers.a]\nhold = '1s'", "line 2: unknown key `hold` here; it belongs under [consent]"),
             ("[servers.a]\n[servers.A]", "line 1: the server `a` is defined twice"),
             ("[servers.a]\nargs = ['x']", "line 1: `a` has `args` or `env` but no `command`"),
+            ("[servers.a]\ncommand = 'a'\nurl = 'http://a'", "line 1: `a` has both a `command` and a `url`"),
+            ("[servers.a]\nheaders.A = 'b'", "line 1: `a` has `headers` but no `url`"),
+            ("url = 'http://a'", "line 1: unknown key `url` here; it belongs under [servers.NAME]"),
+            ("[servers.a]\nurl = 'ftp://a'", "line 2: a `url` is an http or https address"),
+            ("[servers.a]\nurl = 'a.test/mcp'", "line 2: a `url` is an http or https address"),
+            ("[servers.a]\nurl = 'https://a.test/a b'", "line 2: a `url` is an http or https address"),
+            ("[servers.a]\nurl = 'https://me:hunter2@a'", "line 2: a `url` cannot hold a user or password"),
+            ("[servers.a]\nurl = '${secret:b}'", "line 2: a secret may stand in the path or query"),
+            ("[servers.a]\nurl = 'https://a${secret:b}/'", "line 2: a secret may stand in the path or query"),
+            ("[servers.a]\nurl = 'https://${secret:b}.a/'", "line 2: a secret may stand in the path or query"),
+            ("[servers.a]\nurl = 'https://a:${secret:b}/'", "line 2: a secret may stand in the path or query"),
+            ("[servers.a]\nheaders = { 'A: hunter2' = '' }", "line 2: a header's name is one word"),
+            ("[servers.a]\nheaders.HOST = 'b'", "line 2: the header `HOST` is set by nodgate"),
+            ("[servers.a]\nheaders.Mcp-Name = 'b'", "line 2: the header `Mcp-Name` is set by nodgate"),
+            ("[servers.a]\nheaders.A = \"hunter2\\nB: c\"", "line 2: the header `A` has a line break"),
+            ("[servers.a]\nheaders = { A = '', a = '' }", "line 2: the header `a` is given twice"),
+            ("[servers.a]\nargs = ['',\n'hunter2${secret:b']", "line 3: write a secret as `${secret:NAME}`"),
+            ("[servers.a.env]\nA = ''\nB = '${secret:}'", "line 3: write a secret as"),
+            ("[servers.a.headers]\nA = ''\nB = '${secret: hunter2}'", "line 3: write a secret as"),
+            ("[servers.a]\ncommand = '${secret:b}'", "line 1: the `command` of `a` names a secret"),
             ("[consent]\nhold = 45", "line 2: not a duration"),
             ("[consent]\nexpires = '15M'", r#"line 2: the unit "M" is ambiguous"#),
             ("[record]\nkeep = '0d'", "line 2: it must be longer than zero"),
@@ -255,8 +275,16 @@ mod tests {
         ];
         for (text, expected) in cases {
             let mistake = Document::parse(text, Role::User).unwrap_err().to_string();
-            assert!(mistake.starts_with(expected), "{text:?} gave {mistake:?}");
+            assert!(mistake.starts_with(expected) && !mistake.contains("hunter2"), "{text:?} gave {mistake:?}");
         }
+    }
+
+    /// Open requests and the record hold digests, so a new key must leave those of older files alone.
+    #[test]
+    fn keys_that_a_file_does_not_use_are_no_part_of_its_digest() {
+        let document = Document::parse("servers.a = { command = 'b', args = ['c'], env.D = 'e' }", Role::User).unwrap();
+        let digested = serde_json::to_string(document.server("a")).unwrap();
+        assert!(digested.starts_with(r#"{"command":"b","args":["c"],"env":{"D":"e"},"app":null,"#), "{digested}");
     }
 
     #[test]

@@ -1,12 +1,14 @@
 //! Text in which `${secret:NAME}` stands for a stored secret.
 
-use serde::{Deserialize, Serialize};
+use std::fmt;
+
+use serde::de::{self, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 
 const OPENING: &str = "${secret:";
 
-/// Every reference in it is well formed.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize, schemars::JsonSchema)]
-#[serde(try_from = "String")]
+// Every reference in it is well formed. A doc comment would show in the schema.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[schemars(with = "String")]
 pub struct Template(String);
 
@@ -51,13 +53,28 @@ impl Template {
     }
 }
 
-impl TryFrom<String> for Template {
-    type Error = String;
+/// Through a visitor, so that a mistake gets the line of its own item and not that of its list.
+impl<'de> Deserialize<'de> for Template {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_str(Reader)
+    }
+}
 
-    fn try_from(text: String) -> Result<Self, String> {
-        let template = Self(text);
+struct Reader;
+
+impl Visitor<'_> for Reader {
+    type Value = Template;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("a string")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Template, E> {
+        let template = Template(text.into());
         let checked = template.secrets().try_for_each(|name| check_name(name, "secret"));
-        checked.map(|()| template).map_err(|rule| format!("write a secret as `${{secret:NAME}}`, where {rule}"))
+        checked
+            .map(|()| template)
+            .map_err(|rule| E::custom(format!("write a secret as `${{secret:NAME}}`, where {rule}")))
     }
 }
 
@@ -67,7 +84,7 @@ mod tests {
 
     #[test]
     fn only_references_are_filled_and_only_once() {
-        let template = Template::try_from("$A {${secret:a}}${secret:b.2} ${SECRET:-c}".to_owned()).unwrap();
+        let template = Template("$A {${secret:a}}${secret:b.2} ${SECRET:-c}".into());
         assert_eq!(Vec::from_iter(template.secrets()), ["a", "b.2"]);
         assert_eq!(
             template.fill(|name| format!("${{secret:x{name}}}")),
