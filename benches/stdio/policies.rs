@@ -1,15 +1,7 @@
 //! The project files under which calls are timed.
 
-use crate::fast_server::READ;
-use crate::gated::SERVER_NAME;
-
-/// It reads the arguments of every call, and matches none.
-pub(crate) const ONE_RULE: &str = r#"
-[[rules]]
-id = "stay-in-notes"
-when = "has(args.path) && !under(args.path, 'notes')"
-effect = "deny"
-"#;
+use crate::common::fast_server::READ;
+use crate::common::gated::{ONE_RULE, SERVER_NAME};
 
 pub(crate) fn with_limit() -> String {
     format!("{ONE_RULE}[[limits]]\nid = 'calls'\ncalls = 1_000_000\nper = 'month'\n")

@@ -7,14 +7,14 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use nodgate_mcp::Era;
 
-use crate::gated::{Gated, scratch_folder};
-use crate::memory::Peaks;
-use crate::report::{Figures, Row};
-use crate::rounds::{ROUNDS, compare};
-use crate::work::Work;
-use crate::{fast_server, memory_server, policies, seed};
+use crate::common::fast_server::{self, MIB};
+use crate::common::gated::{Gated, scratch_folder};
+use crate::common::report::{Figures, Row};
+use crate::common::rounds::{ROUNDS, compare};
+use crate::common::usage;
+use crate::common::work::Work;
+use crate::{memory_server, policies, seed};
 
-const MIB: usize = 1 << 20;
 const PIPE: &str = "pipe";
 
 pub(crate) const ALL: &[Row] = &[
@@ -77,11 +77,14 @@ fn peak_memory() -> Result<Figures> {
     let peaks_of_round = |gated: &mut Gated| {
         work.in_session(&mut gated.command(&work, work.calls_with_warm_up()), |agent| {
             work.repeat(|number| work.call(agent, number))?;
-            Peaks::of(agent.process.id())
+            // The keeper is nodgate's one child, and the server's parent.
+            let nodgate = agent.process.id();
+            Ok((usage::peak_kib(nodgate)?, usage::peak_kib(usage::child_of(nodgate)?)?))
         })
     };
-    let rounds: Vec<Peaks> = (0..ROUNDS).map(|_| Gated::on_new_home(peaks_of_round)).collect::<Result<_>>()?;
-    Ok(Figures::Memory(rounds.into_iter().max().unwrap_or_default()))
+    let rounds: Vec<_> = (0..ROUNDS).map(|_| Gated::on_new_home(peaks_of_round)).collect::<Result<_>>()?;
+    let (kib, keeper_kib) = rounds.into_iter().max().unwrap_or_default();
+    Ok(Figures::Memory { kib, keeper_kib: Some(keeper_kib) })
 }
 
 fn write() -> Result<Figures> {
@@ -153,7 +156,7 @@ fn real_server() -> Result<Figures> {
         server,
         era: Era::Legacy,
         tool: "read_graph",
-        arguments: Box::new(|_| serde_json::json!({})),
+        arguments: Box::new(|_| "{}".into()),
         result: "{\n  \"entities\": [],\n  \"relations\": []\n}".into(),
         calls: 500,
     })

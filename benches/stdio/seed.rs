@@ -3,9 +3,9 @@
 use anyhow::{Context, Result, bail};
 use nodgate_gate::{Admission, Call, Caller, Catalog, Conversation, Gate, Home, Kind, Lookup, Outcome, Way};
 
-use crate::fast_server;
-use crate::gated::{Gated, SERVER_NAME};
-use crate::work::Work;
+use crate::common::fast_server;
+use crate::common::gated::{Gated, SERVER_NAME};
+use crate::common::work::Work;
 
 pub(crate) fn store_reads(gated: &mut Gated, work: &Work, count: usize) -> Result<()> {
     let gate = Gate::new(Home::locate(Some(gated.home()))?, &gated.project())?;
@@ -18,7 +18,7 @@ pub(crate) fn store_reads(gated: &mut Gated, work: &Work, count: usize) -> Resul
             server: server.clone(),
             kind: Kind::Tool,
             tool: work.tool.into(),
-            arguments: (work.arguments)(number).to_string(),
+            arguments: (work.arguments)(number),
             message: String::new(),
             lookup: Lookup::Found(definition.clone()),
             conversation: Conversation::Connection,

@@ -1,6 +1,7 @@
 //! A child process that listens on a port of its own choosing, and names it on standard error.
 
 use std::io::{BufRead, BufReader};
+use std::net::TcpStream;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
@@ -22,10 +23,28 @@ pub(crate) struct Service {
 
 impl Service {
     pub(crate) fn start(command: &mut Command) -> Self {
+        let (mut service, announced) = Self::spawn(command);
+        service.origin = announced.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("{command:?} never listened"));
+        service
+    }
+
+    /// For a program that has been told its address, and does not say when it listens.
+    #[allow(dead_code, reason = "only a benchmark needs it")]
+    pub(crate) fn start_at(command: &mut Command, address: &str) -> Self {
+        let (mut service, _) = Self::spawn(command);
+        service.origin = format!("http://{address}");
+        while TcpStream::connect(address).is_err() {
+            assert!(service.wait_for(Duration::from_millis(5)).is_none(), "{command:?} never listened");
+        }
+        service
+    }
+
+    /// Also gives each origin that it names.
+    fn spawn(command: &mut Command) -> (Self, mpsc::Receiver<String>) {
         let started = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn();
         let mut process = started.unwrap_or_else(|error| panic!("{command:?} did not start: {error}"));
         let stderr = BufReader::new(process.stderr.take().unwrap());
-        let mut service = Self { origin: String::new(), process, log: Arc::default() };
+        let service = Self { origin: String::new(), process, log: Arc::default() };
 
         let (log, (announce, announced)) = (service.log.clone(), mpsc::channel());
         thread::spawn(move || {
@@ -37,8 +56,7 @@ impl Service {
                 }
             }
         });
-        service.origin = announced.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("{command:?} never listened"));
-        service
+        (service, announced)
     }
 
     pub(crate) fn url(&self, path: &str) -> String {

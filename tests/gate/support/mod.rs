@@ -58,6 +58,11 @@ pub(crate) fn fate(reply: &Value) -> String {
     }
 }
 
+#[track_caller]
+pub(crate) fn assert_failed(reply: &Value) {
+    assert!(reply["error"].is_object() || reply["result"]["isError"] == true, "{reply}");
+}
+
 /// The id of the request that a pending call is waiting on.
 #[track_caller]
 pub(crate) fn request_id(reply: &Value) -> &str {

@@ -33,14 +33,14 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"])).decode()
-        self.note(json.loads(body).get("method"))
+        message = json.loads(body)
+        self.note(message.get("method"))
+        needs_no_session = "modern-only" in FLAGS or server.is_modern(message) or message.get("method") == "initialize"
         if self.is_redirected():
             return
         if "old" in FLAGS:
             self.post_to_old_endpoint(body)
-        elif server.is_modern(json.loads(body)) or json.loads(body).get("method") == "initialize":
-            self.post(server.receive(body))
-        elif "modern-only" in FLAGS or self.has_session():
+        elif needs_no_session or self.has_session():
             self.post(server.receive(body))
 
     def do_GET(self):

@@ -6,7 +6,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use rustix::process::{Pid, test_kill_process};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::{Agent, Era, eventually, word};
@@ -93,6 +93,13 @@ impl World {
 
     pub(crate) fn offer_tools(&self, tools: &Value) {
         fs::write(self.path("tools.json"), tools.to_string()).unwrap();
+    }
+
+    /// A `read_note` whose argument `region` also travels as a header.
+    pub(crate) fn offer_regional_tool(&self) {
+        let properties = json!({ "region": { "type": "string", "x-mcp-header": "Region" } });
+        let schema = json!({ "type": "object", "properties": properties });
+        self.offer_tools(&json!([{ "name": "read_note", "inputSchema": schema }]));
     }
 
     pub(crate) fn database(&self) -> rusqlite::Connection {

@@ -1,19 +1,18 @@
 //! A server of both eras that does next to nothing, so that the time is spent in what stands in front of it.
 
-use std::io::{self, BufRead, Write};
-
 use anyhow::Result;
 use nodgate_mcp::{Era, MODERN_VERSION, method};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::work::Work;
+use super::work::Work;
 
 /// The argument that makes the benchmark's own executable this server.
 pub(crate) const ARGUMENT: &str = "--serve";
 pub(crate) const READ: &str = "read_note";
 pub(crate) const WRITE: &str = "write_note";
+pub(crate) const MIB: usize = 1 << 20;
 
 /// 64 bytes, as it stands in a JSON string. It has escapes, since text without any is unusually cheap to scan.
 const LINE: &str = r#"let total = items.iter().map(|item| item.price).sum() // \"n\"\n"#;
@@ -45,15 +44,12 @@ struct Arguments<'a> {
 /// Calls that carry about `sent` bytes of text, and return about `returned`.
 pub(crate) fn work(tool: &'static str, sent: usize, returned: usize, calls: usize) -> Result<Work> {
     let sent = format!("\"{}\"", filler(sent));
-    let text: String = serde_json::from_str(&sent)?;
     Ok(Work {
         server: vec![std::env::current_exe()?.into(), ARGUMENT.into()],
         era: Era::Legacy,
         tool,
-        arguments: Box::new(
-            move |number| json!({ "path": format!("notes/{number}.md"), "size": returned, "text": text }),
-        ),
         result: serde_json::from_str(&note(sent.len(), returned))?,
+        arguments: Box::new(move |number| format!(r#"{{"path":"notes/{number}.md","size":{returned},"text":{sent}}}"#)),
         calls,
     })
 }
@@ -62,19 +58,13 @@ pub(crate) fn definition(tool: &str) -> Value {
     json!({ "name": tool, "inputSchema": { "type": "object" }, "annotations": { "readOnlyHint": tool == READ } })
 }
 
-pub(crate) fn serve() -> Result<()> {
-    let (mut input, mut output, mut line) = (io::stdin().lock(), io::stdout().lock(), String::new());
-    while input.read_line(&mut line)? > 0 {
-        if let Request { id: Some(id), method, params } = serde_json::from_str(&line)? {
-            let reply = match result(&method, &params) {
-                Some(result) => format!("{{\"jsonrpc\":\"2.0\",\"id\":{id},\"result\":{result}}}\n"),
-                None => format!("{}\n", json!({ "jsonrpc": "2.0", "id": id, "error": no_such_method() })),
-            };
-            output.write_all(reply.as_bytes())?;
-        }
-        line.clear();
-    }
-    Ok(())
+/// One line, without its ending. A notification has no reply.
+pub(crate) fn reply(message: &[u8]) -> Result<Option<String>> {
+    let Request { id, method, params } = serde_json::from_slice(message)?;
+    Ok(id.map(|id| match result(&method, &params) {
+        Some(result) => format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{result}}}"#),
+        None => json!({ "jsonrpc": "2.0", "id": id, "error": no_such_method() }).to_string(),
+    }))
 }
 
 fn result(method: &str, Params { protocol_version, arguments }: &Params<'_>) -> Option<String> {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::report::Figures;
+use super::report::Figures;
 
 pub(crate) const ROUNDS: usize = 5;
 
@@ -25,10 +25,14 @@ pub(crate) fn compare(
 }
 
 impl Times {
-    fn of(rounds: Vec<Vec<Duration>>) -> Self {
+    pub(crate) fn of(rounds: Vec<Vec<Duration>>) -> Self {
         let p99 = percentile(rounds.concat(), 99);
-        Self { median: percentile(rounds.into_iter().map(|round| percentile(round, 50)).collect(), 50), p99 }
+        Self { median: median(rounds.into_iter().map(median)), p99 }
     }
+}
+
+pub(crate) fn median(times: impl IntoIterator<Item = Duration>) -> Duration {
+    percentile(Vec::from_iter(times), 50)
 }
 
 fn percentile(mut times: Vec<Duration>, percent: usize) -> Duration {

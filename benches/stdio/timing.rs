@@ -1,27 +1,13 @@
-//! A kind of call, and the timing of it through whatever stands in front of its server.
+//! Timing a kind of call through whatever stands in front of its server.
 
-use std::ffi::OsString;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use nodgate_mcp::Era;
-use serde_json::Value;
 
 use crate::agent::Agent;
-
-pub(crate) struct Work {
-    /// The server's command.
-    pub(crate) server: Vec<OsString>,
-    pub(crate) era: Era,
-    pub(crate) tool: &'static str,
-    /// Takes the call's number, so that calls can differ as real ones do.
-    pub(crate) arguments: Box<dyn Fn(usize) -> Value>,
-    /// The text that every call must return.
-    pub(crate) result: String,
-    /// Timed calls in each round.
-    pub(crate) calls: usize,
-}
+use crate::common::gated::{Gated, SERVER_NAME};
+use crate::common::work::Work;
 
 impl Work {
     /// The yardstick: like nodgate, it adds one hop each way.
@@ -52,13 +38,31 @@ impl Work {
         Ok(times.split_off(times.len() - self.calls))
     }
 
-    pub(crate) fn calls_with_warm_up(&self) -> usize {
-        self.calls + self.calls / 10
-    }
-
     pub(crate) fn call(&self, agent: &mut Agent, number: usize) -> Result<Duration> {
-        let text = agent.run(self.tool, (self.arguments)(number))?;
+        let text = agent.run(self.tool, serde_json::from_str(&(self.arguments)(number))?)?;
         ensure!(text == self.result, "not the server's result: {text:.200}");
         Ok(agent.waited)
+    }
+}
+
+impl Gated {
+    pub(crate) fn time_calls(&mut self, work: &Work) -> Result<Vec<Duration>> {
+        work.time_calls(&mut self.command(work, work.calls_with_warm_up()))
+    }
+
+    pub(crate) fn time_start(&mut self, work: &Work) -> Result<Duration> {
+        work.time_start(&mut self.command(work, 1))
+    }
+
+    /// The command that gates the work's server, for a session that will make `calls` calls.
+    pub(crate) fn command(&mut self, work: &Work, calls: usize) -> Command {
+        self.calls += calls;
+        let mut command = self.nodgate(&["run", SERVER_NAME, "--"]);
+        command.args(&work.server);
+        command
+    }
+
+    pub(crate) fn grant(&self, work: &Work) -> Result<()> {
+        self.succeed(&["grants", "add", SERVER_NAME, work.tool]).map(drop)
     }
 }

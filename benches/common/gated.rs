@@ -3,16 +3,20 @@
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use tempfile::TempDir;
 
-use crate::policies::ONE_RULE;
-use crate::work::Work;
-
 pub(crate) const SERVER_NAME: &str = "notes";
+
+/// It reads the arguments of every call, and matches none.
+pub(crate) const ONE_RULE: &str = r#"
+[[rules]]
+id = "stay-in-notes"
+when = "has(args.path) && !under(args.path, 'notes')"
+effect = "deny"
+"#;
 
 pub(crate) struct Gated {
     folder: TempDir,
@@ -46,24 +50,17 @@ impl Gated {
         self.folder.path().into()
     }
 
-    pub(crate) fn time_calls(&mut self, work: &Work) -> Result<Vec<Duration>> {
-        work.time_calls(&mut self.command(work, work.calls_with_warm_up()))
+    /// Gives what the command printed.
+    pub(crate) fn succeed(&self, args: &[&str]) -> Result<String> {
+        let output = self.nodgate(args).output()?;
+        ensure!(output.status.success(), "nodgate {}: {}", args.join(" "), String::from_utf8_lossy(&output.stderr));
+        Ok(String::from_utf8(output.stdout)?)
     }
 
-    pub(crate) fn time_start(&mut self, work: &Work) -> Result<Duration> {
-        work.time_start(&mut self.command(work, 1))
-    }
-
-    /// The command that gates the work's server, for a session that will make `calls` calls.
-    pub(crate) fn command(&mut self, work: &Work, calls: usize) -> Command {
-        self.calls += calls;
-        let mut command = self.nodgate(&["run", SERVER_NAME, "--"]);
-        command.args(&work.server);
+    pub(crate) fn nodgate(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_nodgate"));
+        command.arg("--home").arg(self.home()).args(args).current_dir(self.project());
         command
-    }
-
-    pub(crate) fn grant(&self, work: &Work) -> Result<()> {
-        self.succeed(&["grants", "add", SERVER_NAME, work.tool])
     }
 
     fn check_record(&self) -> Result<()> {
@@ -82,18 +79,6 @@ impl Gated {
         }
         ensure!(events.wait()?.success(), "`nodgate events` failed");
         ensure!(count == self.calls, "{} calls were made, but the record holds {count}", self.calls);
-        self.succeed(&["events", "verify"])
-    }
-
-    fn succeed(&self, args: &[&str]) -> Result<()> {
-        let output = self.nodgate(args).output()?;
-        ensure!(output.status.success(), "nodgate {}: {}", args.join(" "), String::from_utf8_lossy(&output.stderr));
-        Ok(())
-    }
-
-    fn nodgate(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_nodgate"));
-        command.arg("--home").arg(self.home()).args(args).current_dir(self.project());
-        command
+        self.succeed(&["events", "verify"]).map(drop)
     }
 }
