@@ -11,8 +11,8 @@ use nodgate_policy::{ApprovalChange, parse_duration};
 
 use crate::call_args::CallArgs;
 use crate::commands::{
-    answer, approvals, approve, call, check, events, explain, grants, init, lock, pending, run, schema, secret, set,
-    switch, tokens, tools, trust,
+    answer, approvals, approve, call, check, connect, disconnect, events, explain, grants, init, lock, pending, renew,
+    run, schema, secret, set, switch, tokens, tools, trust,
 };
 use crate::failure::{Failure, Result};
 
@@ -37,6 +37,10 @@ pub(crate) struct Cli {
 enum Command {
     /// Stand between an agent and a stdio MCP server
     Run(run::Args),
+    /// Add a remote server, and sign in to it
+    Connect(connect::Args),
+    /// Sign out of a remote server, and remove it
+    Disconnect(disconnect::Args),
     /// List a server's tools, each with its class, the reason for it, and what a call would meet
     Tools(tools::Args),
     /// Change one of a server's settings
@@ -75,6 +79,8 @@ enum Command {
     Grants(grants::Args),
     /// Show or verify the record
     Events(events::Args),
+    #[command(name = nodgate_oauth::renewal::COMMAND, hide = true)]
+    Renew(renew::Args),
 }
 
 impl Cli {
@@ -87,6 +93,8 @@ impl Cli {
         let gate = Gate::new(home, Path::new("."))?;
         match self.command {
             Command::Run(args) => run::run(gate, &args),
+            Command::Connect(args) => connect::run(&gate, &args, self.yes),
+            Command::Disconnect(args) => disconnect::run(&gate, &args),
             Command::Tools(args) => tools::run(&gate, &args),
             Command::Set(args) => set::run(&gate, &args),
             Command::Switch(args) => switch::run(&gate, &args),
@@ -106,6 +114,7 @@ impl Cli {
             Command::Answer(args) => answer::run(&gate, &args),
             Command::Grants(args) => grants::run(&gate, &args),
             Command::Events(args) => events::run(&gate, &args),
+            Command::Renew(args) => renew::run(&gate, &args),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! `nodgate trust`.
 
-use std::io::{self, Write};
+use std::io;
 
 use nodgate_gate::{Gate, ProposedLayer, visible};
 use serde_json::json;
@@ -27,7 +27,7 @@ pub(crate) fn run(gate: &Gate, args: &Args, is_confirmed: bool) -> Result {
         output::note("nothing was trusted; mend these first");
         return super::check::conclude(proposal.problems.iter().map(|problem| problem.severity).max());
     }
-    if !is_confirmed && !confirm()? {
+    if !is_confirmed && !super::confirm("Trust this?")? {
         return Err(Failure::refused("nothing was trusted; answer `y`, or give --yes, to accept this".into()));
     }
     gate.trust(&proposal)?;
@@ -67,13 +67,4 @@ fn show(ProposedLayer { layer, difference, shared_with }: &ProposedLayer, as_jso
         lines.iter().try_for_each(|line| output::print(format_args!("  {mark} {}", visible(line))))?;
     }
     if difference.is_empty() { output::print("No permission changes.") } else { Ok(()) }
-}
-
-fn confirm() -> io::Result<bool> {
-    write!(io::stderr(), "Trust this? [y/N] ")?;
-    let mut answer = String::new();
-    if io::stdin().read_line(&mut answer)? == 0 {
-        writeln!(io::stderr())?;
-    }
-    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
 }

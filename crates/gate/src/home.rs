@@ -33,12 +33,12 @@ impl Home {
         self.0.join(POLICY_FILE)
     }
 
-    /// The file to lock while a server's sign-in is renewed. It lies in the home folder itself.
+    /// The file to lock while a server's sign-in changes. It lies in the home folder itself.
     pub fn sign_in_lock(&self, origin: &str) -> PathBuf {
         self.0.join(format!("sign-in-{origin}.lock"))
     }
 
-    pub(crate) fn folder(&self) -> &Path {
+    pub fn folder(&self) -> &Path {
         &self.0
     }
 

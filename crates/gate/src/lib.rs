@@ -51,7 +51,7 @@ pub use nodgate_store::{
     Token, Verification, Via, random_hex,
 };
 pub use permissions::{Listing, ToolReport};
-pub use project::{Edit, Problem, Proposal, ProposedLayer, Report, Severity, remarks};
+pub use project::{Disconnected, Edit, Problem, Proposal, ProposedLayer, Prospect, Remote, Report, Severity, remarks};
 pub use receipt::Receipt;
 pub use refusal::Refusal;
 pub use secrets::MAX_SECRET_BYTES;

@@ -50,7 +50,7 @@ impl Gate {
     }
 
     /// Fails with words that say what to do.
-    pub(crate) fn secret(&self, name: &str) -> Result<String, String> {
+    pub fn secret(&self, name: &str) -> Result<String, String> {
         let problem = match self.held(Vault::Secrets, name) {
             Ok(Held::Value(value)) => return Ok(value),
             Ok(Held::Nothing) => NOT_SET,

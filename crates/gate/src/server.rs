@@ -76,7 +76,7 @@ impl Gate {
         }
     }
 
-    fn configured(&self, policy: &Policy, name: &str) -> Result<Arc<Server>> {
+    pub(crate) fn configured(&self, policy: &Policy, name: &str) -> Result<Arc<Server>> {
         let permissions = policy.server(name, Start::Configured);
         let entry = permissions.command().map_err(|cause| match cause {
             NoCommand::Undefined => Error::Usage(format!(

@@ -15,7 +15,7 @@ mod version;
 pub use classify::{Classification, ToolText, classify};
 pub use decision::{Assessment, Charge, Circumstances, Decision, Facts, Kind};
 pub use difference::Difference;
-pub use edit::{ApprovalChange, Change, EditError, Edited, Scope};
+pub use edit::{ApprovalChange, Change, EditError, Edited, Scope, remove_server};
 pub use finding::{Finding, Ground, Source};
 pub use format::*;
 pub use listing::ApprovalRow;

@@ -3,6 +3,7 @@
 mod approvals;
 mod changes;
 mod check;
+mod connection;
 mod editing;
 mod fit;
 mod locking;
@@ -12,5 +13,6 @@ mod trust;
 
 pub use approvals::Edit;
 pub use check::{Problem, Report, Severity};
+pub use connection::{Disconnected, Prospect, Remote};
 pub use remarks::remarks;
 pub use trust::{Proposal, ProposedLayer};

@@ -122,7 +122,7 @@ fn forget_position(table: &mut Table) {
 }
 
 /// From each header to its last value, for a table and those under it.
-fn add_spans(table: &Table, spans: &mut Vec<Range<usize>>) {
+pub(super) fn add_spans(table: &Table, spans: &mut Vec<Range<usize>>) {
     let last_value = table.get_values().iter().filter_map(|(_, value)| Some(value.span()?.end)).max();
     spans.extend(table.span().map(|header| header.start..last_value.unwrap_or(0).max(header.end)));
     let headed = table.iter().filter_map(|(_, item)| item.as_table()).filter(|inner| !inner.is_dotted());
@@ -130,7 +130,7 @@ fn add_spans(table: &Table, spans: &mut Vec<Range<usize>>) {
 }
 
 /// Takes out the lines of each span, but for their comments.
-fn cut(text: &str, spans: &[Range<usize>]) -> String {
+pub(super) fn cut(text: &str, spans: &[Range<usize>]) -> String {
     let (mut kept, mut from) = (String::new(), 0);
     for span in spans {
         let end = text[span.end..].find('\n').map_or(text.len(), |offset| span.end + offset + 1);

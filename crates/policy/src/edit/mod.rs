@@ -6,10 +6,12 @@ mod defaults;
 mod entries;
 mod list;
 mod own;
+mod removal;
 mod scope;
 mod setting;
 
 pub use approval::{ApprovalChange, Edited};
+pub use removal::remove_server;
 pub use scope::Scope;
 pub use setting::Change;
 use toml_edit::{DocumentMut, Item, Table, TableLike, Value};

@@ -36,7 +36,8 @@ mod tests {
 
     #[test]
     fn a_table_goes_with_those_under_it_and_leaves_its_comments() {
-        let before = "# top\n[servers.Mail] # work\nurl = 'https://a.test'\n\n[servers.b]\n\n[servers.Mail.headers]\nA = 'b'\n";
+        let before =
+            "# top\n[servers.Mail] # work\nurl = 'https://a.test'\n\n[servers.b]\n\n[servers.Mail.headers]\nA = 'b'\n";
         assert_eq!(remove_server(before, "mail").unwrap().text, "# top\n# work\n\n[servers.b]\n");
     }
 

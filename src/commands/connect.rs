@@ -1,0 +1,187 @@
+//! `nodgate connect`.
+
+use std::io::{self, Write};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use nodgate_gate::{Error, Gate, KEY_VARIABLE, Remote, visible};
+use nodgate_oauth::{Person, Wishes};
+use nodgate_policy::{ServerSettings, Template};
+use tokio::io::{AsyncBufReadExt, BufReader, Lines, Stdin};
+
+use crate::cli::lifetime;
+use crate::failure::{Failure, Result};
+use crate::output;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// What to call the server in the policy and the record: one name for each account
+    name: String,
+    /// The server's address. Without it, sign in again to a server that is already there
+    #[arg(long)]
+    url: Option<String>,
+    /// The app's name, as cards show it
+    #[arg(long)]
+    app: Option<String>,
+    /// Which account this is, as cards show it
+    #[arg(long)]
+    account: Option<String>,
+    /// A header for each request, such as 'X-Api-Key: ${secret:NAME}'
+    #[arg(long = "header", value_name = "NAME: VALUE")]
+    headers: Vec<String>,
+    /// Ask for this scope, in place of those that the server names
+    #[arg(long = "scope", value_name = "SCOPE", help_heading = "Sign-in")]
+    scopes: Vec<String>,
+    /// A client that you have registered with the issuer
+    #[arg(long, value_name = "ID", help_heading = "Sign-in")]
+    client_id: Option<String>,
+    /// The name under which `nodgate secret set` holds that client's secret
+    #[arg(long, value_name = "NAME", requires = "client_id", help_heading = "Sign-in")]
+    client_secret_from: Option<String>,
+    /// The https address of your client ID metadata document, for an issuer that takes one
+    #[arg(long, value_name = "URL", conflicts_with = "client_id", help_heading = "Sign-in")]
+    client_metadata_url: Option<String>,
+    /// The port of the redirect address, http://127.0.0.1:PORT/callback [default: any that is free]
+    #[arg(long, value_name = "PORT", help_heading = "Sign-in")]
+    callback_port: Option<u16>,
+    /// Let a public server name an issuer on a private network
+    #[arg(long, help_heading = "Sign-in")]
+    allow_private: bool,
+    /// Only print the link
+    #[arg(long, help_heading = "Sign-in")]
+    no_browser: bool,
+    /// How long to wait for the sign-in
+    #[arg(long, default_value = "10m", value_parser = lifetime, help_heading = "Sign-in")]
+    timeout: Duration,
+}
+
+struct Terminal {
+    opens_browser: bool,
+    input: Lines<BufReader<Stdin>>,
+}
+
+pub(crate) fn run(gate: &Gate, args: &Args, is_confirmed: bool) -> Result {
+    let (name, remote, wishes) = (&args.name, args.remote()?, args.wishes(gate)?);
+    let prospect = gate.prospect(&remote)?;
+    if let Some(entry) = &prospect.entry {
+        show(gate, name, entry)?;
+        if !is_confirmed && !super::confirm("Connect?")? {
+            return Err(Failure::refused("nothing was changed; answer `y`, or give --yes, to accept this".into()));
+        }
+    }
+    let issuer = super::block_on(async {
+        let mut terminal =
+            Terminal { opens_browser: !args.no_browser, input: BufReader::new(tokio::io::stdin()).lines() };
+        let connection = nodgate_oauth::connect(gate, &prospect.server, &wishes, &mut terminal).await;
+        let connection = connection.map_err(|cause| Error::Refused(format!("cannot connect {name}: {cause}")))?;
+        let issuer = connection.issuer();
+        connection.keep(gate, &prospect.server, || gate.connect(&remote, &prospect, issuer.is_some())).await?;
+        Ok(issuer)
+    })?;
+    let how = issuer.map_or("with no sign-in".into(), |issuer| format!("and signed in at {issuer}"));
+    output::note(format_args!("{name} is connected, {how}"));
+    if prospect.is_new {
+        output::note(format_args!("see its tools with `nodgate tools {name}`; an agent starts `nodgate run {name}`"));
+    }
+    Ok(())
+}
+
+impl Args {
+    fn remote(&self) -> Result<Remote> {
+        let labels = [("app", &self.app), ("account", &self.account)];
+        let mut settings = Vec::from_iter(labels.into_iter().filter_map(|(key, it)| Some((key.into(), it.clone()?))));
+        for header in &self.headers {
+            // Not left to the parser, which would repeat a value that may be a credential.
+            let parts = header.split_once(':').ok_or(Failure::usage("write a --header as 'NAME: VALUE'".into()));
+            settings.push(parts.map(|(name, value)| (format!("headers.{}", name.trim()), value.trim().into()))?);
+        }
+        Ok(Remote { name: self.name.clone(), url: self.url.clone(), settings })
+    }
+
+    fn wishes(&self, gate: &Gate) -> Result<Wishes> {
+        let has_path = |rest: &str| rest.trim_end_matches('/').contains('/');
+        if self.client_metadata_url.as_ref().is_some_and(|url| !url.strip_prefix("https://").is_some_and(has_path)) {
+            return Err(Failure::usage("--client-metadata-url must be an https address with a path".into()));
+        }
+        let client_secret = self.client_secret_from.as_ref().map(|name| gate.secret(name)).transpose();
+        Ok(Wishes {
+            scopes: self.scopes.clone(),
+            client_id: self.client_id.clone(),
+            client_secret: client_secret.map_err(Failure::refused)?,
+            client_metadata_url: self.client_metadata_url.clone(),
+            callback_port: self.callback_port,
+            allow_private: self.allow_private,
+            patience: self.timeout,
+        })
+    }
+}
+
+impl Person for Terminal {
+    fn invite(&mut self, link: &str) {
+        let advice =
+            "If the browser is on another machine, its last page will not load: paste that page's address here.";
+        let _ = writeln!(io::stderr(), "Sign in at this link:\n\n  {}\n\n{advice}", visible(link));
+        if self.opens_browser && !open(link) {
+            output::note("no browser could be started; open the link yourself");
+        }
+    }
+
+    fn note(&mut self, text: &str) {
+        output::note(text);
+    }
+
+    async fn pasted(&mut self) -> String {
+        while let Ok(Some(line)) = self.input.next_line().await {
+            if !line.trim().is_empty() {
+                return line;
+            }
+        }
+        std::future::pending().await
+    }
+}
+
+fn show(gate: &Gate, name: &str, entry: &ServerSettings) -> io::Result<()> {
+    let url = entry
+        .url
+        .as_ref()
+        .map(Template::as_str)
+        .map(|url| url.split_once('?').map_or(url.into(), |it| format!("{}?…", it.0)));
+    let headers = Vec::from_iter(entry.headers.keys().map(String::as_str)).join(", ");
+    let settings = [
+        ("url", url),
+        ("headers", Some(headers).filter(|names| !names.is_empty())),
+        ("app", entry.app.clone()),
+        ("account", entry.account.clone()),
+        ("level", Some(entry.level.unwrap_or(nodgate_gate::Level::ReadWrite).to_string())),
+        ("ask", entry.ask.map(|ask| ask.to_string())),
+    ];
+    output::print(visible(&format!("The entry of {name} in {} will be:", gate.home().policy_file().display())))?;
+    for (key, value) in settings {
+        value.iter().try_for_each(|value| output::print(format_args!("  {key:<8} {}", visible(value))))?;
+    }
+    let is_plain = |(name, value): (&String, &Template)| {
+        name.eq_ignore_ascii_case("authorization") && value.secrets().next().is_none()
+    };
+    if entry.headers.iter().any(is_plain) {
+        output::note("the Authorization header will be stored as plain text; `${secret:NAME}` keeps it sealed");
+    }
+    Ok(())
+}
+
+/// `$BROWSER` is a list of commands, in each of which `%s` may stand for the link. No shell sees that.
+fn open(link: &str) -> bool {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    let browsers = match std::env::var("BROWSER") {
+        Ok(chosen) if !chosen.is_empty() => chosen,
+        _ if cfg!(target_os = "macos") => "open".into(),
+        // With no desktop, it would start a browser in this terminal.
+        _ if is_set("DISPLAY") || is_set("WAYLAND_DISPLAY") => "xdg-open".into(),
+        _ => return false,
+    };
+    browsers.split(':').any(|browser| {
+        let mut words = browser.split_whitespace().map(|word| word.replace("%s", link));
+        let mut command = Command::new(words.next().unwrap_or_default());
+        command.args(words).args((!browser.contains("%s")).then_some(link)).env_remove(KEY_VARIABLE);
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().is_ok()
+    })
+}
