@@ -12,7 +12,7 @@ use nodgate_policy::{ApprovalChange, parse_duration};
 use crate::call_args::CallArgs;
 use crate::commands::{
     answer, approvals, approve, call, check, connect, disconnect, events, explain, grants, init, lock, pending, renew,
-    run, schema, secret, set, switch, tokens, tools, trust,
+    run, schema, secret, serve, set, switch, tokens, tools, trust,
 };
 use crate::failure::{Failure, Result};
 
@@ -35,8 +35,10 @@ pub(crate) struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Stand between an agent and a stdio MCP server
+    /// Stand between an agent and one MCP server, on standard input and output
     Run(run::Args),
+    /// Serve all the servers of the policy over HTTP
+    Serve(serve::Args),
     /// Add a remote server, and sign in to it
     Connect(connect::Args),
     /// Sign out of a remote server, and remove it
@@ -93,6 +95,7 @@ impl Cli {
         let gate = Gate::new(home, Path::new("."))?;
         match self.command {
             Command::Run(args) => run::run(gate, &args),
+            Command::Serve(args) => serve::run(gate, args),
             Command::Connect(args) => connect::run(&gate, &args, self.yes),
             Command::Disconnect(args) => disconnect::run(&gate, &args),
             Command::Tools(args) => tools::run(&gate, &args),
@@ -122,6 +125,12 @@ impl Cli {
 /// Reads how long something is to last.
 pub(crate) fn lifetime(text: &str) -> std::result::Result<Duration, String> {
     Some(parse_duration(text)?).filter(|life| !life.is_zero()).ok_or("it must be longer than zero".into())
+}
+
+/// Not left to the parser, whose error would repeat a value that may be a credential.
+pub(crate) fn split_headers(given: &[String]) -> Result<Vec<(String, String)>> {
+    let split = |header: &String| header.split_once(':').map(|(name, value)| (name.trim().into(), value.trim().into()));
+    given.iter().map(split).collect::<Option<_>>().ok_or(Failure::usage("write a --header as 'NAME: VALUE'".into()))
 }
 
 /// Reads one of the words that the policy and the record use, and lists them in the help.

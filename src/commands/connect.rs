@@ -10,6 +10,7 @@ use nodgate_policy::{ServerSettings, Template};
 use tokio::io::{AsyncBufReadExt, BufReader, Lines, Stdin};
 
 use crate::cli::lifetime;
+use crate::cli::split_headers;
 use crate::failure::{Failure, Result};
 use crate::output;
 
@@ -90,11 +91,8 @@ impl Args {
     fn remote(&self) -> Result<Remote> {
         let labels = [("app", &self.app), ("account", &self.account)];
         let mut settings = Vec::from_iter(labels.into_iter().filter_map(|(key, it)| Some((key.into(), it.clone()?))));
-        for header in &self.headers {
-            // Not left to the parser, which would repeat a value that may be a credential.
-            let parts = header.split_once(':').ok_or(Failure::usage("write a --header as 'NAME: VALUE'".into()));
-            settings.push(parts.map(|(name, value)| (format!("headers.{}", name.trim()), value.trim().into()))?);
-        }
+        settings
+            .extend(split_headers(&self.headers)?.into_iter().map(|(name, value)| (format!("headers.{name}"), value)));
         Ok(Remote { name: self.name.clone(), url: self.url.clone(), settings })
     }
 

@@ -15,6 +15,7 @@ pub(crate) mod renew;
 pub(crate) mod run;
 pub(crate) mod schema;
 pub(crate) mod secret;
+pub(crate) mod serve;
 pub(crate) mod set;
 pub(crate) mod switch;
 pub(crate) mod tokens;

@@ -1,5 +1,7 @@
 //! `nodgate tools`.
 
+use std::sync::Arc;
+
 use nodgate_gate::{Error, Gate, ToolReport, Way};
 
 use crate::failure::{Failure, Result};
@@ -16,7 +18,7 @@ pub(crate) struct Args {
     command: Vec<String>,
 }
 
-pub(crate) fn run(gate: &Gate, args: &Args) -> Result {
+pub(crate) fn run(gate: &Arc<Gate>, args: &Args) -> Result {
     let name = &args.server;
     let reports = match gate.server(name, Way::command(&args.command)) {
         Ok(server) => {

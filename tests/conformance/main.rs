@@ -5,6 +5,7 @@
 
 #![expect(clippy::panic, clippy::unwrap_used, reason = "a helper fails its test by panicking")]
 
+mod client;
 #[path = "../common/mod.rs"]
 mod common;
 mod server;

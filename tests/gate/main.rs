@@ -23,6 +23,7 @@ mod relay;
 mod rules;
 mod secrets;
 mod server_requests;
+mod sign_in;
 mod support;
 mod tokens;
 mod trust;

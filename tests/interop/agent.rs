@@ -13,6 +13,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::common::packages;
+use crate::common::service::Service;
 
 /// Turns a hang into a failure. Nothing that passes waits for it.
 const PATIENCE: Duration = Duration::from_mins(2);
@@ -30,6 +31,8 @@ pub(crate) struct Agent {
     notices: Vec<Value>,
     /// What the client learned on connecting: `modern`, `serverInfo`, `capabilities` and `instructions`.
     pub(crate) greeting: Value,
+    /// Ends after the client, as `nodgate run` does.
+    pub(crate) gateway: Option<Service>,
 }
 
 /// What came of one request.
@@ -61,11 +64,13 @@ impl Sdk {
 
 impl Agent {
     /// `server` is the SDKs' own description of a stdio server: `command`, `args`, `env` and `cwd`.
+    /// Or it has a `url` and a `token`.
     pub(crate) fn connect(sdk: &Sdk, server: &Value, capabilities: &[&str]) -> Self {
         let capabilities: Value = capabilities.iter().map(|name| (*name, json!({}))).collect();
         let mut script = Command::new(&sdk.command[0])
             .args(&sdk.command[1..])
             .arg(json!({ "server": server, "capabilities": capabilities, "modern": sdk.modern }).to_string())
+            .env("no_proxy", "*")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
@@ -77,7 +82,7 @@ impl Agent {
         #[expect(clippy::print_stderr, reason = "the harness keeps this, and shows it only if the test fails")]
         thread::spawn(move || BufReader::new(stderr).lines().map_while(Result::ok).for_each(|l| eprintln!("{l}")));
 
-        let mut agent = Self { script, lines, notices: Vec::new(), greeting: Value::Null };
+        let mut agent = Self { script, lines, notices: Vec::new(), greeting: Value::Null, gateway: None };
         agent.greeting = agent.reply(&[]).result().clone();
         agent
     }

@@ -25,7 +25,7 @@ mod agent;
 mod common;
 mod defaults;
 mod example_packages;
-mod modern;
+mod pairings;
 mod same_as_direct;
 mod site;
 mod transcript;

@@ -6,11 +6,14 @@ use serde_json::json;
 
 use crate::agent::{Sdk, accept};
 use crate::common::packages;
-use crate::site::Site;
+use crate::site::{Route, Site};
 use crate::transcript::Transcript;
 
 test_with!([typescript_v1, typescript_v2, python]: filesystem, memory, everything);
 test_with!([typescript_v2_modern, python]: modern_notes);
+// Through the gateway a modern client stays modern, so it cannot be asked what a legacy server asks.
+test_with!([typescript_v1, typescript_v2]: everything_served);
+test_with!([typescript_v2_modern, python]: modern_notes_served);
 // The Python SDK has dropped the legacy era's tasks.
 test_with!([typescript_v1, typescript_v2]: task);
 
@@ -42,7 +45,15 @@ fn memory(sdk: Sdk) {
 }
 
 fn everything(sdk: Sdk) {
-    compare(&sdk, Site::everything, &["elicitation", "sampling", "roots"], |run| {
+    everything_on(&sdk, Site::everything);
+}
+
+fn everything_served(sdk: Sdk) {
+    everything_on(&sdk, || Site::everything().by(Route::Serve));
+}
+
+fn everything_on(sdk: &Sdk, site: fn() -> Site) {
+    compare(sdk, site, &["elicitation", "sampling", "roots"], |run| {
         roots(run);
         tool_results(run);
         resources(run);
@@ -53,8 +64,19 @@ fn everything(sdk: Sdk) {
 }
 
 fn modern_notes(sdk: Sdk) {
-    let site = || Site::new("notes", packages::python("notes_both_eras.py"));
-    compare(&sdk, site, &["elicitation"], |run| {
+    modern_notes_on(&sdk, notes);
+}
+
+fn modern_notes_served(sdk: Sdk) {
+    modern_notes_on(&sdk, || notes().by(Route::Serve));
+}
+
+fn notes() -> Site {
+    Site::new("notes", packages::python("notes_both_eras.py"))
+}
+
+fn modern_notes_on(sdk: &Sdk, site: fn() -> Site) {
+    compare(sdk, site, &["elicitation"], |run| {
         run.request("tools/list", json!({}));
         run.call_answering("add_signed_note", json!({ "text": "signed" }), &[accept(json!({ "name": "Ada" }))]);
         run.call("list_notes", json!({}));

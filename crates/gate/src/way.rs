@@ -54,6 +54,9 @@ impl Way {
     /// For one from the command line. A policy's has been checked with its file.
     pub(crate) fn check(&self) -> Result<(), String> {
         let Self::Url { url, headers } = self else { return Ok(()) };
+        if headers.values().chain([url]).any(|text| text.contains("${secret:")) {
+            return Err("only the policy can name a secret; add the server with `nodgate connect`".into());
+        }
         check_url(url).and_then(|()| check_headers(headers.iter().map(|(name, value)| (name, value.as_str()))))
     }
 }

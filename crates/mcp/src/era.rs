@@ -13,7 +13,21 @@ pub mod meta {
     pub const CLIENT_INFO: &str = "io.modelcontextprotocol/clientInfo";
     pub const SERVER_INFO: &str = "io.modelcontextprotocol/serverInfo";
     pub const LOG_LEVEL: &str = "io.modelcontextprotocol/logLevel";
+    pub const PROGRESS_TOKEN: &str = "progressToken";
     pub const SUBSCRIPTION: &str = "io.modelcontextprotocol/subscriptionId";
+    /// Those with which a request introduces its client.
+    pub const OF_CLIENT: &[&str] = &[VERSION, CAPABILITIES, CLIENT_INFO, LOG_LEVEL];
+}
+
+/// Legacy versions are dates before the first modern one.
+pub fn is_modern(version: &str) -> bool {
+    version >= MODERN_VERSION
+}
+
+/// The legacy version to answer an `initialize` with: the one that it asks for, or else the newest.
+pub fn agreed_version(initialize: &Object<'_>) -> &'static str {
+    let asked = initialize.text("protocolVersion");
+    LEGACY_VERSIONS.into_iter().find(|version| asked.as_deref() == Some(version)).unwrap_or(LEGACY_VERSIONS[0])
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,8 +53,7 @@ impl Client {
 
     /// `None` unless this is the `_meta` of a modern request.
     pub fn from_meta(meta: &Object<'_>) -> Option<Self> {
-        // Legacy versions are dates before the first modern one.
-        meta.text(meta::VERSION).filter(|version| **version >= *MODERN_VERSION)?;
+        meta.text(meta::VERSION).filter(|version| is_modern(version))?;
         Some(Self::new(Era::Modern, meta.get(meta::CAPABILITIES), meta.get(meta::CLIENT_INFO)))
     }
 

@@ -4,11 +4,12 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
-use nodgate_json::{Name, Object};
+use nodgate_json::{Name, Object, Outline};
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use crate::{Broken, Id, Problem};
+use crate::message::{HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION};
+use crate::{Broken, Id, Problem, meta};
 
 const ENVELOPE_KEYS: &[&str] = &["jsonrpc", "id", "method", "params", "result", "error"];
 /// The keys that say which call a request is.
@@ -17,7 +18,7 @@ const PARAMS_KEYS: &[&str] = &["name", "arguments", "uri", "_meta", "requestStat
 #[derive(Clone, Debug)]
 pub struct Frame {
     line: String,
-    id: Option<Id>,
+    id: Option<(Id, Range<usize>)>,
     method: Option<String>,
     is_error: bool,
     has_version: bool,
@@ -33,18 +34,42 @@ impl Frame {
         }
     }
 
+    /// Like `parse`, for a message that may have a byte order mark or span lines.
+    pub fn from_bytes(mut bytes: Vec<u8>) -> Result<Self, Broken> {
+        // To JSON both are white space, but a reader of lines would end one there, and read a message we never saw.
+        if memchr::memchr2(b'\r', b'\n', &bytes).is_some() {
+            bytes.iter_mut().filter(|byte| matches!(byte, b'\r' | b'\n')).for_each(|byte| *byte = b' ');
+        }
+        match String::from_utf8(bytes) {
+            Ok(line) if line.starts_with('\u{feff}') => Self::parse(line.trim_start_matches('\u{feff}').into()),
+            Ok(line) => Self::parse(line),
+            Err(error) => Err(Broken::outlined(Problem::NotText, Outline::of(error.as_bytes()))),
+        }
+    }
+
     /// Refuses a message that does not call itself JSON-RPC.
     pub fn require_version(self) -> Result<Self, Broken> {
         if self.has_version { Ok(self) } else { Err(Broken::new(Problem::Shape("it has no `jsonrpc` key"), self.line)) }
     }
 
     pub fn id(&self) -> Option<&Id> {
-        self.id.as_ref()
+        self.id.as_ref().map(|(id, _)| id)
     }
 
     /// The request that a cancellation names.
     pub fn cancelled_id(&self) -> Option<Id> {
         Id::parse(self.field("requestId")?)
+    }
+
+    /// With which a request asks for notices of progress.
+    pub fn progress_token(&self) -> Option<Id> {
+        self.field("_meta").filter(|meta| meta.contains(meta::PROGRESS_TOKEN))?;
+        Id::parse(self.object("_meta").get(meta::PROGRESS_TOKEN)?)
+    }
+
+    /// The version that a modern request names. `None` for a legacy one.
+    pub fn modern_version(&self) -> Option<String> {
+        Some(self.object("_meta").text(meta::VERSION).filter(|version| crate::is_modern(version))?.into())
     }
 
     /// `None` in a response.
@@ -59,6 +84,15 @@ impl Frame {
     /// What an error response says.
     pub fn error_message(&self) -> Option<String> {
         self.is_error.then(|| self.envelope().object("error").text("message").unwrap_or_default().into())
+    }
+
+    pub fn error_code(&self) -> Option<i64> {
+        self.is_error.then(|| self.envelope().object("error").get("code")?.parse().ok())?
+    }
+
+    /// Whether it is an error that only a modern server gives.
+    pub fn is_modern_error(&self) -> bool {
+        matches!(self.error_code(), Some(HEADER_MISMATCH | MISSING_CAPABILITY | UNSUPPORTED_VERSION))
     }
 
     /// A member of `params` or `result`.
@@ -88,16 +122,58 @@ impl Frame {
         self.line
     }
 
+    /// The same message under another id.
+    #[must_use]
+    pub fn with_id(mut self, id: &Id) -> Self {
+        let Some((_, old)) = self.id.take_if(|(old, _)| old != id) else {
+            return if self.id.is_some() {
+                self
+            } else {
+                self.edited(|envelope| envelope.with("id", id.json().to_owned()))
+            };
+        };
+        self.line.replace_range(old.clone(), id.json());
+        let end = old.start + id.json().len();
+        for (_, range) in self.body.iter_mut().filter(|(_, range)| range.start > old.start) {
+            *range = range.start - old.end + end..range.end - old.end + end;
+        }
+        Self { id: Some((id.clone(), old.start..end)), ..self }
+    }
+
     pub fn into_line_with_id(self, id: &Id) -> String {
-        if self.id() == Some(id) { self.line } else { self.envelope().with("id", id.json()).to_string() }
+        self.with_id(id).line
+    }
+
+    /// The same message with its `params` or `result` edited.
+    #[must_use]
+    pub fn with_body(self, edit: impl for<'a> FnOnce(Object<'a>) -> Object<'a>) -> Self {
+        let (key, body) = (self.body_key(), edit(self.body()).to_string());
+        self.edited(|envelope| envelope.with(key, body))
+    }
+
+    /// The same message with a member of its `_meta` set to `json`.
+    #[must_use]
+    pub fn with_meta(self, key: &str, json: &str) -> Self {
+        let meta = self.object("_meta").with(key, json).to_string();
+        self.with_body(|body| body.with("_meta", meta))
     }
 
     pub fn line_with_body(&self, body: Object<'_>) -> String {
-        self.envelope().with(if self.method.is_some() { "params" } else { "result" }, body).to_string()
+        self.envelope().with(self.body_key(), body).to_string()
     }
 
     pub fn envelope(&self) -> Object<'_> {
         Object::parse(&self.line).unwrap_or_default()
+    }
+
+    fn body_key(&self) -> &'static str {
+        if self.method.is_some() { "params" } else { "result" }
+    }
+
+    /// Edits only replace whole values of a valid frame. Should one nest too deep, the frame stays as it was.
+    fn edited(self, edit: impl for<'a> FnOnce(Object<'a>) -> Object<'a>) -> Self {
+        let line = edit(self.envelope()).to_string();
+        Self::parse(line).unwrap_or(self)
     }
 
     fn locate(line: &str) -> Result<Self, Problem> {
@@ -108,7 +184,6 @@ impl Frame {
             return Err(Problem::TooDeep);
         }
         check_keys(parts.keys.iter().map(|key| &**key), ENVELOPE_KEYS)?;
-        let id = parts.id.map(|id| Id::parse(id.get()).ok_or(Problem::Shape("its id is not a string or a number")));
         let is_response = parts.keys.iter().any(|key| key == "result" || key == "error");
         let body = match (&parts.method, is_response) {
             (Some(_), false) => parts.params,
@@ -124,6 +199,8 @@ impl Frame {
             let start = part.as_ptr().addr() - line.as_ptr().addr();
             start..start + part.len()
         };
+        let id = parts.id.map(RawValue::get).map(|json| Id::parse(json).map(|id| (id, range_of(json))));
+        let id = id.map(|id| id.ok_or(Problem::Shape("its id is not a string or a number")));
         let body = body.into_iter().map(|(key, value)| (key, range_of(value.get()))).collect();
         let (is_error, has_version) = (parts.is_error, parts.keys.iter().any(|key| key == "jsonrpc"));
         Ok(Self { line: String::new(), id: id.transpose()?, method: parts.method, is_error, has_version, body })
@@ -226,6 +303,17 @@ mod tests {
         for (line, expected) in cases {
             let problem = Frame::parse(line.into()).unwrap_err().problem.to_string();
             assert!(problem.starts_with(expected), "{line} gave {problem}");
+        }
+    }
+
+    #[test]
+    fn a_new_id_of_any_length_moves_nothing_else() {
+        for line in [r#"{"id": 77 ,"result":{"a":1.50}}"#, r#"{"result":{"a":1.50},"id": 77 }"#] {
+            for id in ["1", r#""a long one""#] {
+                let frame = Frame::parse(line.into()).unwrap().with_id(&Id::parse(id).unwrap());
+                assert_eq!((frame.line(), frame.field("a")), (&*line.replace("77", id), Some("1.50")));
+                assert_eq!(frame.into_line_with_id(&Id::parse("77").unwrap()), line);
+            }
         }
     }
 

@@ -44,7 +44,7 @@ impl Reader {
                 return Some(Err(self.skip_line(Outline::of(&line), is_whole).await));
             }
             if !line.trim_ascii().is_empty() {
-                return Some(parse(line));
+                return Some(Frame::from_bytes(line));
             }
         }
     }
@@ -61,18 +61,6 @@ impl Reader {
             is_whole = part.ends_with(b"\n");
         }
         Broken::outlined(Problem::TooLarge, outline)
-    }
-}
-
-fn parse(mut line: Vec<u8>) -> Result<Frame, Broken> {
-    // To JSON a carriage return is white space, but Python ends a line there and would read a message we never saw.
-    if memchr::memchr(b'\r', &line).is_some() {
-        line.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b' ');
-    }
-    match String::from_utf8(line) {
-        Ok(line) if line.starts_with('\u{feff}') => Frame::parse(line.trim_start_matches('\u{feff}').into()),
-        Ok(line) => Frame::parse(line),
-        Err(error) => Err(Broken::outlined(Problem::NotText, Outline::of(error.as_bytes()))),
     }
 }
 

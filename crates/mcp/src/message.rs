@@ -7,9 +7,14 @@ use crate::{Era, Id};
 pub const PARSE_ERROR: i64 = -32700;
 pub const INVALID_REQUEST: i64 = -32600;
 pub const METHOD_NOT_FOUND: i64 = -32601;
+pub const INVALID_PARAMS: i64 = -32602;
+pub const HEADER_MISMATCH: i64 = -32020;
+pub const MISSING_CAPABILITY: i64 = -32021;
+pub const UNSUPPORTED_VERSION: i64 = -32022;
 /// Our own codes lie outside the range that JSON-RPC and MCP reserve.
 pub const REFUSED: i64 = -31001;
 pub const SERVER_FAILED: i64 = -31002;
+pub const UNAUTHORIZED: i64 = -31003;
 
 pub fn request(id: &Id, method: &str, params: Object<'_>) -> String {
     envelope().with("id", id.json()).with("method", quote(method)).with("params", params).to_string()

@@ -10,6 +10,10 @@ pub const LISTEN: &str = "subscriptions/listen";
 pub const SUBSCRIBE: &str = "resources/subscribe";
 pub const UNSUBSCRIBE: &str = "resources/unsubscribe";
 pub const LIST_TOOLS: &str = "tools/list";
+pub const LIST_PROMPTS: &str = "prompts/list";
+pub const LIST_RESOURCES: &str = "resources/list";
+pub const LIST_TEMPLATES: &str = "resources/templates/list";
+pub const COMPLETE: &str = "completion/complete";
 pub const GET_TASK: &str = "tasks/get";
 pub const TASK_RESULT: &str = "tasks/result";
 pub const CANCEL_TASK: &str = "tasks/cancel";
@@ -24,6 +28,11 @@ pub const SAMPLE: &str = "sampling/createMessage";
 pub const INITIALIZED: &str = "notifications/initialized";
 pub const CANCELLED: &str = "notifications/cancelled";
 pub const TOOLS_CHANGED: &str = "notifications/tools/list_changed";
+pub const PROMPTS_CHANGED: &str = "notifications/prompts/list_changed";
+pub const RESOURCES_CHANGED: &str = "notifications/resources/list_changed";
+pub const RESOURCE_UPDATED: &str = "notifications/resources/updated";
+pub const PROGRESS: &str = "notifications/progress";
+pub const LOG: &str = "notifications/message";
 pub const LISTENING: &str = "notifications/subscriptions/acknowledged";
 pub const LEGACY_TASK_STATUS: &str = "notifications/tasks/status";
 pub const TASK_STATUS: &str = "notifications/tasks";
@@ -46,10 +55,23 @@ pub const HOUSEKEEPING: &[&str] = &[
     CANCEL_TASK,
     "tasks/list",
     "tasks/update",
-    "resources/list",
-    "resources/templates/list",
-    "prompts/list",
-    "completion/complete",
+    LIST_RESOURCES,
+    LIST_TEMPLATES,
+    LIST_PROMPTS,
+    COMPLETE,
+];
+
+/// The requests that the modern era no longer has.
+pub const LEGACY_ONLY: &[&str] = &[INITIALIZE, PING, SET_LOG_LEVEL, SUBSCRIBE, UNSUBSCRIBE];
+
+/// The requests whose modern result says how long it may be kept.
+pub const CACHEABLE: &[&str] = &[DISCOVER, LIST_TOOLS, LIST_PROMPTS, LIST_RESOURCES, LIST_TEMPLATES, READ_RESOURCE];
+
+/// Each notice of a changed list, with the key that asks for it in `subscriptions/listen`.
+pub const LIST_CHANGES: [(&str, &str); 3] = [
+    (TOOLS_CHANGED, "toolsListChanged"),
+    (PROMPTS_CHANGED, "promptsListChanged"),
+    (RESOURCES_CHANGED, "resourcesListChanged"),
 ];
 
 /// The one of `known` that `name` is, in any letter case.

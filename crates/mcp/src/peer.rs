@@ -1,43 +1,42 @@
-//! The other end of a connection: the requests that we have put to it, and those that it has put to us.
+//! The other end of a connection, and the requests that we put to it.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use nodgate_json::Object;
 use parking_lot::Mutex;
-use tokio::sync::{oneshot, watch};
+use tokio::sync::oneshot;
 
-use crate::{Frame, Id, Problem, Writer, message, method};
+use crate::http::Remote;
+use crate::turn::Open;
+use crate::{Failure, Id, Mailbox, Outlet, Part, Reply, Writer, message, method};
 
 pub struct Peer {
-    writer: Writer,
+    channel: Channel,
     /// `None` once no more replies can come.
     awaited: Mutex<Option<HashMap<Id, oneshot::Sender<Reply>>>>,
-    turns: Mutex<HashMap<Id, watch::Sender<Option<String>>>>,
+    pub(crate) turns: Mutex<HashMap<Id, Open>>,
     id_prefix: String,
     ids_made: AtomicU64,
 }
 
-pub type Reply = Result<Frame, Failure>;
-
-#[derive(Debug, PartialEq, Eq)]
-pub enum Failure {
-    NotSent,
-    /// The request was sent, and the peer went away without replying.
-    Lost,
-    /// The request was sent, and then cancelled.
-    Cancelled,
-    Unreadable(Problem),
+/// How a message that belongs to no request reaches the peer.
+pub enum Channel {
+    Lines(Writer),
+    /// A server over HTTP.
+    Remote(Arc<Remote>),
+    /// A legacy client over HTTP.
+    Session(Arc<Mailbox>),
+    /// Modern clients over HTTP. Each hears only of its own requests, whose ids may be those of another's.
+    Shared,
 }
 
-/// A request from the peer, which is owed one reply unless it is cancelled.
-pub struct Turn {
-    peer: Arc<Peer>,
-    id: Id,
-    /// The `params` of the notice that cancelled it.
-    cancellation: watch::Receiver<Option<String>>,
+/// The way to the peer for what belongs to one request: its own stream while it has one, or else the channel.
+#[derive(Clone)]
+pub struct Lane {
+    pub(crate) peer: Arc<Peer>,
+    pub(crate) outlet: Option<Outlet>,
 }
 
 /// Stops awaiting a reply, however the wait ends.
@@ -45,9 +44,9 @@ struct Awaiting<'a>(&'a Peer, &'a Id);
 
 impl Peer {
     /// `id_prefix` must be one that no other sender on this connection would use.
-    pub fn new(writer: Writer, id_prefix: String) -> Arc<Self> {
+    pub fn new(channel: Channel, id_prefix: String) -> Arc<Self> {
         let awaited = Mutex::new(Some(HashMap::new()));
-        Arc::new(Self { writer, awaited, turns: Mutex::default(), id_prefix, ids_made: AtomicU64::new(0) })
+        Arc::new(Self { channel, awaited, turns: Mutex::default(), id_prefix, ids_made: AtomicU64::new(0) })
     }
 
     pub fn fresh_id(&self) -> Id {
@@ -56,24 +55,17 @@ impl Peer {
 
     /// Sends a message that needs no reply. A peer that has gone is noticed by its reader.
     pub async fn tell(&self, line: String) {
-        let _ = self.writer.send(line).await;
+        let _ = self.send(line, None).await;
     }
 
     /// Sends a request and awaits its reply. If `cancelled` first gives the `params` of a notice, that is sent on.
     pub async fn ask(&self, id: &Id, line: String, cancelled: impl Future<Output = String>) -> Reply {
-        let (sender, reply) = oneshot::channel();
-        self.awaited.lock().as_mut().ok_or(Failure::NotSent)?.insert(id.clone(), sender);
-        let _awaiting = Awaiting(self, id);
-        self.writer.send(line).await.map_err(|_| Failure::NotSent)?;
-        tokio::select! {
-            biased;
-            reply = reply => reply.unwrap_or(Err(Failure::Lost)),
-            params = cancelled => {
-                let params = Object::parse(&params).unwrap_or_default().with("requestId", id.json());
-                self.tell(message::notification(method::CANCELLED, params)).await;
-                Err(Failure::Cancelled)
-            }
-        }
+        self.ask_on(None, id, line, cancelled).await
+    }
+
+    /// Tells the peer that we no longer want the reply to a request. `params` are JSON.
+    pub async fn withdraw(&self, id: &Id, params: &str) {
+        self.tell(cancellation(id, params)).await;
     }
 
     /// Hands a reply to whoever awaits it. One that nobody awaits is dropped.
@@ -83,23 +75,13 @@ impl Peer {
         }
     }
 
-    /// `None` while an earlier request with this id is under way.
-    pub fn begin_turn(self: &Arc<Self>, id: &Id) -> Option<Turn> {
-        let mut turns = self.turns.lock();
-        let Entry::Vacant(entry) = turns.entry(id.clone()) else { return None };
-        let cancellation = entry.insert(watch::Sender::new(None)).subscribe();
-        Some(Turn { peer: self.clone(), id: id.clone(), cancellation })
+    pub fn is_shared(&self) -> bool {
+        matches!(self.channel, Channel::Shared)
     }
 
-    /// Acts on a cancellation notice, and returns whether its request was under way.
-    pub fn cancel_turn(&self, notice: &Frame) -> bool {
-        let turns = self.turns.lock();
-        let turn = notice.cancelled_id().and_then(|id| turns.get(&id));
-        turn.map(|turn| turn.send_replace(Some(notice.body().to_string()))).is_some()
-    }
-
-    pub fn cancel_all_turns(&self) {
-        self.turns.lock().values().for_each(|turn| drop(turn.send_replace(Some("{}".into()))));
+    /// Whether a client holds the session's own stream open.
+    pub fn is_listening(&self) -> bool {
+        matches!(&self.channel, Channel::Session(mailbox) if mailbox.outlet().is_some())
     }
 
     /// The peer will say no more, so all that awaits a reply is lost.
@@ -111,13 +93,69 @@ impl Peer {
         self.awaited.lock().is_none()
     }
 
-    /// Closes our side of the stream. Replies may still come.
+    /// Closes our side of the stream, or ends the session. Replies may still come.
     pub async fn hang_up(&self) {
-        self.writer.close().await;
+        match &self.channel {
+            Channel::Lines(writer) => writer.close().await,
+            Channel::Remote(remote) => Box::pin(remote.end_session()).await,
+            Channel::Session(mailbox) => mailbox.close(),
+            Channel::Shared => {}
+        }
+    }
+
+    async fn ask_on(
+        &self,
+        outlet: Option<&Outlet>,
+        id: &Id,
+        line: String,
+        cancelled: impl Future<Output = String>,
+    ) -> Reply {
+        let (sender, reply) = oneshot::channel();
+        self.awaited.lock().as_mut().ok_or_else(Failure::stopped)?.insert(id.clone(), sender);
+        let _awaiting = Awaiting(self, id);
+        self.send(line, outlet).await?;
+        tokio::select! {
+            biased;
+            reply = reply => reply.unwrap_or_else(|_| Err(Failure::stopped_midway())),
+            params = cancelled => {
+                let _ = self.send(cancellation(id, &params), outlet).await;
+                Err(Failure::Cancelled)
+            }
+        }
+    }
+
+    async fn send(&self, line: String, outlet: Option<&Outlet>) -> Result<(), Failure> {
+        let Some(line) = offer(line, outlet).await else { return Ok(()) };
+        match &self.channel {
+            Channel::Lines(writer) => writer.send(line).await.map_err(|_| Failure::stopped()),
+            Channel::Remote(remote) => Box::pin(remote.deliver(line)).await,
+            Channel::Session(mailbox) => {
+                let open = || self.turns.lock().values().filter_map(|turn| turn.outlet.clone()).find(Outlet::is_open);
+                let Some(line) = offer(line, mailbox.outlet().or_else(open).as_ref()).await else { return Ok(()) };
+                mailbox.keep(line).then_some(()).ok_or_else(Failure::stopped)
+            }
+            Channel::Shared => Err(Failure::stopped()),
+        }
     }
 
     fn stop_awaiting(&self, id: &Id) -> Option<oneshot::Sender<Reply>> {
         self.awaited.lock().as_mut()?.remove(id)
+    }
+}
+
+impl Lane {
+    pub async fn tell(&self, line: String) {
+        let _ = self.peer.send(line, self.outlet.as_ref()).await;
+    }
+
+    /// As `Peer::ask`.
+    pub async fn ask(&self, id: &Id, line: String, cancelled: impl Future<Output = String>) -> Reply {
+        self.peer.ask_on(self.outlet.as_ref(), id, line, cancelled).await
+    }
+
+    /// Whether the request has a stream of its own, which the client holds open until there is a reply.
+    pub fn is_own_stream(&self) -> bool {
+        self.outlet.is_some()
     }
 }
 
@@ -127,36 +165,13 @@ impl Drop for Awaiting<'_> {
     }
 }
 
-impl Turn {
-    pub fn id(&self) -> &Id {
-        &self.id
-    }
-
-    pub fn is_cancelled(&self) -> bool {
-        self.cancellation.borrow().is_some()
-    }
-
-    /// Gives the `params` of the notice, once there is one.
-    pub async fn cancelled(&self) -> String {
-        let mut cancellation = self.cancellation.clone();
-        cancellation.wait_for(Option::is_some).await.ok().and_then(|params| params.clone()).unwrap_or_default()
-    }
-
-    /// Sends the reply, unless the request was cancelled. The id is free again before the peer can know it.
-    pub async fn reply(&mut self, line: String) {
-        if self.end() && !self.is_cancelled() {
-            self.peer.tell(line).await;
-        }
-    }
-
-    fn end(&mut self) -> bool {
-        // The sender goes with the entry, and after that the id may belong to a later request.
-        self.cancellation.has_changed().is_ok() && self.peer.turns.lock().remove(&self.id).is_some()
-    }
+/// Gives the line back unless the outlet took it.
+async fn offer(line: String, outlet: Option<&Outlet>) -> Option<String> {
+    let Some(outlet) = outlet else { return Some(line) };
+    let (Part::Aside(line) | Part::Reply(line)) = outlet.send(Part::Aside(line)).await.err()?;
+    Some(line)
 }
 
-impl Drop for Turn {
-    fn drop(&mut self) {
-        self.end();
-    }
+fn cancellation(id: &Id, params: &str) -> String {
+    message::notification(method::CANCELLED, Object::parse(params).unwrap_or_default().with("requestId", id.json()))
 }

@@ -15,7 +15,7 @@ use tokio::net::unix::pipe;
 use tokio::process::{Child, ChildStderr, Command};
 use tokio::task::JoinHandle;
 
-use crate::{Reader, Writer, keeper, log};
+use crate::{Reader, Secrets, Writer, keeper, log};
 
 pub struct ServerProcess {
     keeper: Child,
@@ -40,11 +40,14 @@ pub fn own_stdio() -> io::Result<(Reader, Writer)> {
 
 impl ServerProcess {
     /// Starts a server under a keeper, which ends it and all its descendants once the writer is closed.
+    ///
+    /// What it logs is passed on without `secrets`.
     pub fn start(
         program: &str,
         args: &[String],
         env: &BTreeMap<String, String>,
         folder: &Path,
+        secrets: Secrets,
     ) -> io::Result<(Self, Reader, Writer)> {
         let path = env.get("PATH").map(OsString::from).or_else(|| std::env::var_os("PATH"));
         let not_found = |_| io::Error::new(io::ErrorKind::NotFound, "no such program, or it is not executable");
@@ -54,6 +57,7 @@ impl ServerProcess {
             .arg(keeper::COMMAND)
             .arg(program)
             .args(args)
+            .env_remove("NODGATE_KEY")
             .envs(env)
             .current_dir(folder)
             // An agent may kill our whole group, and the keeper must outlive that to clear up.
@@ -64,7 +68,7 @@ impl ServerProcess {
             .spawn()?;
         let pipes = keeper.stdin.take().zip(keeper.stdout.take()).zip(keeper.stderr.take());
         let ((stdin, stdout), stderr) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
-        Ok((Self { keeper, stderr: tokio::spawn(pass_on(stderr)) }, Reader::new(stdout), Writer::new(stdin)))
+        Ok((Self { keeper, stderr: tokio::spawn(pass_on(stderr, secrets)) }, Reader::new(stdout), Writer::new(stdin)))
     }
 
     /// Waits until the server and its descendants have ended.
@@ -80,11 +84,12 @@ fn own_program() -> io::Result<PathBuf> {
     if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
 }
 
-async fn pass_on(mut stderr: ChildStderr) {
-    let mut chunk = vec![0; 8 << 10];
-    while let Ok(length @ 1..) = stderr.read(&mut chunk).await {
-        log::write(chunk[..length].into());
+async fn pass_on(mut stderr: ChildStderr, secrets: Secrets) {
+    let mut unsent = Vec::with_capacity(8 << 10);
+    while let Ok(1..) = stderr.read_buf(&mut unsent).await {
+        log::write(secrets.take_redacted(&mut unsent));
     }
+    log::write(unsent);
 }
 
 fn file_type(fd: BorrowedFd<'_>) -> io::Result<FileType> {

@@ -16,12 +16,17 @@ const MAX_REDIRECTS: usize = 5;
 
 /// `None` where there is no such document.
 pub(crate) async fn document<T: DeserializeOwned>(url: &Url) -> Result<Option<T>> {
-    let reply = fetch(url, json_request(Method::GET, Vec::new())).await?;
+    let reply = send(url, json_request(Method::GET, Vec::new())).await?;
     // An outage must not pass for absence, and so lead on to a weaker way.
     if reply.status().is_server_error() || reply.status() == http::StatusCode::TOO_MANY_REQUESTS {
         return Err(format!("{} answered HTTP {}", site(url), reply.status()));
     }
-    Ok(serde_json::from_slice(reply.body()).ok().filter(|_| reply.status().is_success()))
+    // Some servers answer every GET with an event stream, which never ends.
+    let kind = reply.headers().get(header::CONTENT_TYPE);
+    if !reply.status().is_success() || kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream")) {
+        return Ok(None);
+    }
+    Ok(serde_json::from_slice(read(url, reply).await?.body()).ok())
 }
 
 pub(crate) fn json_request(method: Method, body: Vec<u8>) -> Request<Vec<u8>> {
@@ -34,15 +39,7 @@ pub(crate) fn json_request(method: Method, body: Vec<u8>) -> Request<Vec<u8>> {
 }
 
 pub(crate) async fn fetch(url: &Url, request: Request<Vec<u8>>) -> Result<Response<Vec<u8>>> {
-    let (mut reply, mut whole) = (send(url, request).await?, Response::new(Vec::new()));
-    (*whole.status_mut(), *whole.headers_mut()) = (reply.status(), reply.headers().clone());
-    while let Some(chunk) = reply.chunk().await.map_err(|error| failure(url, error))? {
-        whole.body_mut().extend(chunk);
-        if whole.body().len() > MAX_BODY_BYTES {
-            return Err(format!("{} answered with more than {} MiB", site(url), MAX_BODY_BYTES >> 20));
-        }
-    }
-    Ok(whole)
+    read(url, send(url, request).await?).await
 }
 
 /// Goes to `url`, whatever the request names, and leaves the reply's body unread.
@@ -65,10 +62,21 @@ pub(crate) fn is_loopback(url: &Url) -> bool {
     })
 }
 
+async fn read(url: &Url, mut reply: reqwest::Response) -> Result<Response<Vec<u8>>> {
+    let mut whole = Response::new(Vec::new());
+    (*whole.status_mut(), *whole.headers_mut()) = (reply.status(), reply.headers().clone());
+    while let Some(chunk) = reply.chunk().await.map_err(|error| failure(url, error))? {
+        whole.body_mut().extend(chunk);
+        if whole.body().len() > MAX_BODY_BYTES {
+            return Err(format!("{} answered with more than {} MiB", site(url), MAX_BODY_BYTES >> 20));
+        }
+    }
+    Ok(whole)
+}
+
 fn client(url: &Url) -> reqwest::Result<reqwest::Client> {
     // It fails only if there is one already.
-    #[expect(deprecated, reason = "the other provider needs a large C library")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    let _ = nodgate_mcp::http::cryptography().install_default();
     let origin = url.origin();
     let redirects = Policy::custom(move |hop| match hop.url().origin() == origin {
         true if hop.previous().len() <= MAX_REDIRECTS => hop.follow(),

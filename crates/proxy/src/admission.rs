@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use nodgate_gate::{Admission, Call, Caller, Kind, Lookup, Permit};
+use nodgate_gate::{Admission, Call, Kind, Lookup, Permit};
 use nodgate_json::Object;
-use nodgate_mcp::method;
+use nodgate_mcp::message::HEADER_MISMATCH;
+use nodgate_mcp::{Failure, method};
 
 use crate::consent;
 use crate::exchange::{Exchange, Stop};
@@ -21,7 +22,7 @@ pub(crate) enum Matter<'a> {
 }
 
 /// The link that a call was described on, or why the server is not running.
-pub(crate) type Route = Result<Arc<Link>, String>;
+pub(crate) type Route = Result<Arc<Link>, Failure>;
 
 /// Asks as often as the gate has a question, and each time decides on the server and the policy as they then are.
 pub(crate) async fn admit(
@@ -36,10 +37,7 @@ pub(crate) async fn admit(
         if exchange.turn.is_cancelled() {
             return Err(Stop::Abandoned);
         }
-        let Some(admission) = session.gate.admit_all(vec![(call, waited.take())]).pop() else {
-            return Err(Stop::Abandoned);
-        };
-        match admission {
+        match session.agent.host.clerk.admit(call, waited.take()).await.ok_or(Stop::Abandoned)? {
             Admission::Stale(kept) => waited = kept,
             Admission::Permit(permit) => return Ok((permit, route)),
             Admission::Refusal(refusal) => return Err(Stop::Refused(refusal)),
@@ -53,10 +51,10 @@ pub(crate) async fn describe(
     exchange: &Exchange,
     matter: Matter<'_>,
 ) -> Result<(Call, Route), Stop> {
-    let (kind, conversation) = (exchange.kind(), exchange.conversation.clone());
+    let (kind, caller, conversation) = (exchange.kind(), session.agent.caller.clone(), exchange.conversation.clone());
     if let Matter::Sampling(request, link) = matter {
         let call = Call {
-            caller: Caller::local(),
+            caller,
             server: link.server.clone(),
             kind: Kind::Sampling,
             tool: method::SAMPLE.into(),
@@ -68,22 +66,34 @@ pub(crate) async fn describe(
         return Ok((call, Ok(link.clone())));
     }
     let Some(tool) = exchange.tool().map(String::from) else {
-        let (server, problem) = (session.upstream.server(), "it has no `name` that is a string".into());
-        return Err(Stop::Refused(session.gate.refuse_invalid(
-            &Caller::local(),
-            &server,
-            None,
-            &conversation,
-            problem,
-        )));
+        return Err(Stop::Refused(exchange.refuse_invalid(session, "it has no `name` that is a string".into())));
     };
-    let route = session.link().await;
-    let lookup = match (&route, kind) {
-        (Ok(link), Kind::Tool) => link.look_up(&session.gate, &tool, &exchange.client).await,
-        (Err(problem), Kind::Tool) => Lookup::Unavailable(problem.clone()),
+    let route = session.link(exchange.client.era).await;
+    let lookup = match &route {
+        Ok(link) => look_up(session, link, exchange, &tool).await,
+        Err(failure) => Err(failure.clone()),
+    };
+    let lookup = lookup.unwrap_or_else(|failure| match failure {
+        Failure::NoCredential(problem) => Lookup::NoCredential(problem),
+        _ if kind == Kind::Tool => Lookup::Unavailable(failure.to_string()),
         _ => Lookup::NotNeeded,
-    };
+    });
+    if let (Ok(link), Some(headers)) = (&route, &exchange.mirrored)
+        && let Some(mirrors) = link.tools.mirrors_for(&exchange.frame)
+        && let Err(problem) = mirrors.check(headers, &exchange.arguments())
+    {
+        return Err(Stop::Invalid(HEADER_MISMATCH, exchange.refuse_invalid(session, problem)));
+    }
     let server = route.as_ref().map_or_else(|_| session.upstream.server(), |link| link.server.clone());
     let (arguments, message) = (exchange.arguments().into(), exchange.frame.line().into());
-    Ok((Call { caller: Caller::local(), server, kind, tool, arguments, message, lookup, conversation }, route))
+    Ok((Call { caller, server, kind, tool, arguments, message, lookup, conversation }, route))
+}
+
+async fn look_up(session: &Session, link: &Arc<Link>, exchange: &Exchange, tool: &str) -> Result<Lookup, Failure> {
+    link.check_credentials().await?;
+    if exchange.kind() == Kind::Tool {
+        link.look_up(&session.gate, tool, &exchange.client).await
+    } else {
+        Ok(Lookup::NotNeeded)
+    }
 }

@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use nodgate_gate::{Outcome, Receipt};
-use nodgate_mcp::{Failure, Frame, Reply};
+use nodgate_mcp::{Failure, Frame};
 
 use crate::admission::{Matter, admit, describe};
 use crate::exchange::{Exchange, Stop};
-use crate::link::{Link, explain};
+use crate::link::Link;
 use crate::session::Session;
 use crate::{rounds, tasks};
 
-pub(crate) async fn serve(session: Arc<Session>, mut exchange: Exchange) {
+pub(crate) async fn serve(session: Arc<Session>, exchange: Exchange) {
+    let Some(mut exchange) = session.legs.resume(&session, exchange).await else { return };
     match run(&session, &mut exchange).await {
         Ok((reply, mut receipt, link)) => {
             receipt.note(outcome(&reply));
@@ -19,15 +20,9 @@ pub(crate) async fn serve(session: Arc<Session>, mut exchange: Exchange) {
             let reply = if task.is_none() { session.notices.add(reply, &receipt, &exchange) } else { reply };
             match task {
                 Some(task) => link.tasks.adopt(task, receipt),
-                None => receipt.defer(),
+                None => session.agent.host.clerk.settle(receipt),
             }
-            let line = reply.into_line_with_id(exchange.turn.id());
-            exchange.turn.reply(line).await;
-            // Time for a call that has already arrived to be read and then admitted, taking this outcome with it.
-            for _ in 0..2 {
-                tokio::task::yield_now().await;
-            }
-            session.gate.record_endings();
+            exchange.turn.relay(reply).await;
         }
         Err(stop) => exchange.stop(stop).await,
     }
@@ -39,31 +34,33 @@ async fn run(session: &Arc<Session>, exchange: &mut Exchange) -> Result<(Frame, 
     loop {
         let running = match link {
             Ok(running) => running,
-            Err(problem) => return Err(Stop::Failed(permit.redeem().1.not_sent(&problem))),
+            Err(failure) => return Err(stop_for(&failure, permit.redeem().1, round)),
         };
-        let id = exchange.frame.id().unwrap_or(exchange.turn.id());
-        let (reply, receipt) = running.call(permit, id, &exchange.turn).await;
-        let (reply, receipt) = arrived(reply, receipt, round)?;
+        let (reply, receipt) = match running.call(permit, &exchange.frame, &exchange.turn).await {
+            (Ok(reply), receipt) => (reply, receipt),
+            (Err(failure), receipt) => return Err(stop_for(&failure, receipt, round)),
+        };
         if !rounds::needs_input(&reply) {
             return Ok((reply, receipt, running));
         }
         round += 1;
         let receipt = Box::pin(rounds::gather_input(session, exchange, &running, &reply, receipt, round)).await?;
         let call;
-        (call, link) = describe(session, exchange, Matter::Request).await?;
+        (call, link) = Box::pin(describe(session, exchange, Matter::Request)).await?;
         permit = session.gate.admit_again(call, receipt).map_err(Stop::Refused)?;
     }
 }
 
-fn arrived(reply: Reply, receipt: Receipt, round: usize) -> Result<(Frame, Receipt), Stop> {
-    match reply {
-        Ok(reply) => Ok((reply, receipt)),
-        Err(Failure::NotSent) if round == 0 => Err(Stop::Failed(receipt.not_sent("the server has stopped"))),
-        Err(Failure::NotSent | Failure::Lost) => {
-            Err(Stop::Failed(receipt.lost("the server stopped before it replied")))
+/// Settles a call that got no reply. After its first round, the server has seen it whatever became of this request.
+fn stop_for(failure: &Failure, receipt: Receipt, round: usize) -> Stop {
+    let cause = failure.to_string();
+    match failure {
+        Failure::NotRun(_) | Failure::NoCredential(_) | Failure::Expired if round == 0 => {
+            Stop::Failed(receipt.not_sent(&cause))
         }
-        Err(Failure::Cancelled) => Err(Stop::Abandoned),
-        Err(unreadable @ Failure::Unreadable(_)) => Err(Stop::Failed(receipt.withheld(&explain(&unreadable)))),
+        Failure::Cancelled => Stop::Abandoned,
+        Failure::Unreadable(_) => Stop::Failed(receipt.withheld(&cause)),
+        _ => Stop::Failed(receipt.lost(&cause)),
     }
 }
 

@@ -4,10 +4,12 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
-use nodgate_gate::{Caller, Card, Conversation, Gate, Pending, Response};
+use nodgate_gate::{Card, Conversation, Pending, Response};
 use nodgate_mcp::log;
 use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
+
+use crate::agent::Agent;
 
 /// How long a card takes further calls. Once it is shown, it takes none.
 const GATHERING: Duration = Duration::from_millis(50);
@@ -37,6 +39,7 @@ impl Cards {
     /// Gives a signal for when the card is closed and, to the first call on it, the duty of showing it.
     pub(crate) fn join(
         &self,
+        agent: &Agent,
         chat: &Conversation,
         request: &Arc<Pending>,
     ) -> (oneshot::Receiver<()>, Option<Gathering>) {
@@ -51,6 +54,10 @@ impl Cards {
             card
         });
         let _ = card.try_send(seat);
+        // The next call may be another client's, which must not have to wait for this one's answer.
+        if agent.peer.is_shared() && *chat == Conversation::Unknown {
+            cards.remove(chat);
+        }
         (signal, gathering)
     }
 }
@@ -80,12 +87,12 @@ impl Sitting {
     }
 
     /// `None` where the form was dismissed, which is no answer.
-    pub(crate) fn close(self, gate: &Gate, response: Option<Response>) {
+    pub(crate) fn close(self, agent: &Agent, response: Option<Response>) {
         let taken = self.seats.iter().filter(|seat| seat.is_taken());
         let ids: BTreeSet<&str> = taken.map(|seat| seat.request.id.as_str()).collect();
         let ids = Vec::from_iter(ids);
         if let Some(Err(error)) =
-            response.map(|response| gate.answer_form(&Caller::local(), &self.card, &ids, response, &self.chat))
+            response.map(|response| agent.host.gate.answer_form(&agent.caller, &self.card, &ids, response, &self.chat))
         {
             log::note(error);
         }

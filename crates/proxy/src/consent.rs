@@ -21,7 +21,8 @@ pub(crate) async fn wait(
     if waiting.may_ask_in_chat() && can_show_form(exchange) {
         at_form(session, exchange, &waiting, held_until).await?;
     }
-    let attended = timeout_at(held_until, session.lookout.until(|| !waiting.is_open() || !session.gate.is_attended()));
+    let attended =
+        timeout_at(held_until, session.agent.host.lookout.until(|| !waiting.is_open() || !session.gate.is_attended()));
     unless_abandoned(session, exchange, attended).await.map(|_| waiting)
 }
 
@@ -38,10 +39,12 @@ async fn at_form(
     held_until: Instant,
 ) -> Result<(), Stop> {
     loop {
-        let (closed, gathering) = session.cards.join(&exchange.conversation, waiting.request());
+        let (closed, gathering) = session.cards.join(&session.agent, &exchange.conversation, waiting.request());
         match (gathering, exchange.client.era) {
             // The form is not this call's alone, and stays up for the others if this one leaves.
-            (Some(gathering), Era::Legacy) => drop(session.work.spawn(form::push(session.clone(), gathering))),
+            (Some(gathering), Era::Legacy) => {
+                session.agent.work.spawn(form::push(session.agent.clone(), exchange.lane().clone(), gathering));
+            }
             (Some(gathering), Era::Modern) => {
                 form::in_result(session, exchange, gathering, waiting.time_left()).await?
             }
@@ -53,7 +56,7 @@ async fn at_form(
                 biased;
                 // A card that was dropped with the call that led it is no answer, so this call joins another.
                 closed = closed => closed.is_ok(),
-                () = session.lookout.until(|| !waiting.is_open()) => true,
+                () = session.agent.host.lookout.until(|| !waiting.is_open()) => true,
                 () = async { if may_be_hidden { sleep_until(held_until).await } else { pending().await } } => true,
             }
         };
@@ -69,6 +72,6 @@ async fn unless_abandoned<T>(session: &Session, exchange: &Exchange, wait: impl 
         biased;
         _ = exchange.turn.cancelled() => Err(Stop::Abandoned),
         over = wait => Ok(over),
-        () = session.leaving.cancelled() => Err(Stop::Abandoned),
+        () = session.agent.leaving.cancelled() => Err(Stop::Abandoned),
     }
 }

@@ -5,46 +5,61 @@ use std::sync::Arc;
 
 use nodgate_gate::{Conversation, Fingerprint, Kind, Refusal};
 use nodgate_json::Object;
+use nodgate_mcp::http::HeaderMap;
 use nodgate_mcp::message::{self, REFUSED, SERVER_FAILED};
-use nodgate_mcp::{Client, Frame, Turn, method};
+use nodgate_mcp::{Client, Frame, Lane, Turn, method};
 
-use crate::link::OWN_NAME;
+use crate::agent::Agent;
+use crate::own;
 use crate::session::Session;
 
 /// Claude Desktop. One server process serves all its chats, and it may declare forms and show none.
 const DESKTOP: &str = "claude-ai";
 
+const SESSION_ENDED: &str = "nodgate ended the session while this call waited for an answer, so it was not finished.";
+
 /// The key of a refusal's decision in `_meta`.
-pub(crate) const DECISION: &str = "nodgate/decision";
+pub const DECISION: &str = "nodgate/decision";
 
 pub(crate) struct Exchange {
     pub(crate) frame: Frame,
     pub(crate) turn: Turn,
     pub(crate) client: Arc<Client>,
     pub(crate) conversation: Conversation,
+    /// As in `Post`.
+    pub(crate) mirrored: Option<HeaderMap>,
+    /// Set where the turn is the server's.
+    agents_lane: Option<Lane>,
 }
 
 /// Why a call ends without the server's result.
 pub(crate) enum Stop {
     Refused(Refusal),
+    /// A refusal that the protocol wants as an error with this code.
+    Invalid(i64, Refusal),
     Failed(String),
     /// Nobody is left to reply to.
     Abandoned,
 }
 
 impl Exchange {
-    pub(crate) fn new(session: &Session, frame: Frame, turn: Turn) -> Self {
+    pub(crate) fn new(agent: &Agent, frame: Frame, turn: Turn, mirrored: Option<HeaderMap>) -> Self {
         let meta = frame.object("_meta");
-        let client = Client::from_meta(&meta).map_or_else(|| session.legacy_client.lock().clone(), Arc::new);
+        let client = Client::from_meta(&meta).map_or_else(|| agent.legacy_client(), Arc::new);
         let chat = meta.text("sessionId").or_else(|| meta.text("threadId")).filter(|id| (1..=256).contains(&id.len()));
-        let conversation = chat.map_or_else(|| connection(&client), |id| Conversation::Named(id.into()));
-        Self { frame, turn, client, conversation }
+        let conversation = chat.map_or_else(|| connection(agent, &client), |id| Conversation::Named(id.into()));
+        Self { frame, turn, client, conversation, mirrored, agents_lane: None }
     }
 
     /// A legacy server's request, which names no chat, and whose `_meta` says nothing of the agent.
-    pub(crate) fn from_server(session: &Session, frame: Frame, turn: Turn) -> Self {
-        let client = session.legacy_client.lock().clone();
-        Self { frame, turn, conversation: connection(&client), client }
+    pub(crate) fn from_server(agent: &Agent, frame: Frame, turn: Turn, lane: Lane) -> Self {
+        let client = agent.legacy_client();
+        Self { frame, turn, conversation: connection(agent, &client), client, mirrored: None, agents_lane: Some(lane) }
+    }
+
+    /// The way to the agent.
+    pub(crate) fn lane(&self) -> &Lane {
+        self.agents_lane.as_ref().unwrap_or(self.turn.lane())
     }
 
     pub(crate) fn kind(&self) -> Kind {
@@ -77,25 +92,31 @@ impl Exchange {
 
     /// Replaces the two fields with which a modern request carries on an earlier one.
     pub(crate) fn set_input(&mut self, state: Option<&str>, responses: Option<&str>) {
-        let body = self.frame.body().with_some("requestState", state).with_some("inputResponses", responses);
-        self.rewrite(self.frame.line_with_body(body));
+        let [state, responses] = [state, responses].map(|json| json.map(String::from));
+        let edit = self.frame.clone();
+        self.frame =
+            edit.with_body(|body| body.with_some("requestState", state).with_some("inputResponses", responses));
     }
 
-    /// Edits only replace whole values of a valid frame. Should one nest too deep, the frame stays as it was.
-    pub(crate) fn rewrite(&mut self, line: String) {
-        if let Ok(frame) = Frame::parse(line) {
-            self.frame = frame;
-        }
+    /// Records that the request was malformed.
+    pub(crate) fn refuse_invalid(&self, session: &Session, problem: String) -> Refusal {
+        let (caller, server) = (&session.agent.caller, session.upstream.server());
+        session.gate.refuse_invalid(caller, &server, self.tool().as_deref(), &self.conversation, problem)
     }
 
     pub(crate) async fn stop(&mut self, stop: Stop) {
         let (code, text, meta) = match &stop {
-            Stop::Refused(refusal) => (REFUSED, &refusal.text, Some(decision(refusal))),
-            Stop::Failed(text) => (SERVER_FAILED, text, None),
+            Stop::Refused(refusal) => (REFUSED, &*refusal.text, Some(decision(refusal))),
+            Stop::Invalid(code, refusal) => (*code, &*refusal.text, Some(decision(refusal))),
+            Stop::Failed(text) => (SERVER_FAILED, &**text, None),
+            // Over HTTP it is we who left, and the client still waits.
+            Stop::Abandoned if self.turn.lane().is_own_stream() => (SERVER_FAILED, SESSION_ENDED, None),
             Stop::Abandoned => return,
         };
         let line = match self.kind() {
-            Kind::Tool => message::tool_error(self.turn.id(), self.client.era, text, meta),
+            Kind::Tool if !matches!(stop, Stop::Invalid(..)) => {
+                message::tool_error(self.turn.id(), self.client.era, text, meta)
+            }
             _ => message::error(Some(self.turn.id()), code, text, meta),
         };
         self.turn.reply(line).await;
@@ -107,6 +128,6 @@ pub(crate) fn decision(refusal: &Refusal) -> Object<'static> {
 }
 
 /// Each `nodgate call` is a connection but no chat, or a limit for each session would never be reached.
-fn connection(client: &Client) -> Conversation {
-    if client.is_named(DESKTOP) || client.is_named(OWN_NAME) { Conversation::Unknown } else { Conversation::Connection }
+fn connection(agent: &Agent, client: &Client) -> Conversation {
+    if client.is_named(DESKTOP) || client.is_named(own::NAME) { Conversation::Unknown } else { agent.chat.clone() }
 }

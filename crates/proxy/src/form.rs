@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use nodgate_gate::{Answer, Card, Response};
 use nodgate_json::{Object, quote};
-use nodgate_mcp::{message, method};
+use nodgate_mcp::{Lane, message, method};
 use serde_json::json;
 
+use crate::agent::Agent;
 use crate::cards::Gathering;
 use crate::exchange::{Exchange, Stop};
 use crate::session::Session;
@@ -24,18 +25,18 @@ const VALUES: [(Answer, &str); 4] = [
 ];
 
 /// Legacy: the form is a request to the agent, and is taken down once no call waits for it.
-pub(crate) async fn push(session: Arc<Session>, gathering: Gathering) {
+pub(crate) async fn push(agent: Arc<Agent>, lane: Lane, gathering: Gathering) {
     let Some(mut sitting) = gathering.finish().await else { return };
-    let id = session.agent.fresh_id();
+    let id = agent.peer.fresh_id();
     let request = message::request(&id, method::ELICIT, params(&sitting.card));
     let needless = async {
         sitting.deserted().await;
         json!({ "reason": "It was answered elsewhere, expired or was withdrawn." }).to_string()
     };
-    let reply = session.agent.ask(&id, request, needless).await;
+    let reply = lane.ask(&id, request, needless).await;
     // With the agent gone, its calls are withdrawn and must not be told that the form was dismissed.
-    if reply.is_ok() || !session.leaving.is_cancelled() {
-        sitting.close(&session.gate, reply.ok().and_then(|reply| response(&reply.body())));
+    if reply.is_ok() || !agent.leaving.is_cancelled() {
+        sitting.close(&agent, reply.ok().and_then(|reply| response(&reply.body())));
     }
 }
 
@@ -56,7 +57,7 @@ pub(crate) async fn in_result(
     let response = response(&exchange.frame.object("inputResponses").object(KEY));
     // The server sees neither our form nor its answer.
     exchange.set_input(state.as_deref(), earlier.as_deref());
-    sitting.close(&session.gate, response);
+    sitting.close(&session.agent, response);
     Ok(())
 }
 

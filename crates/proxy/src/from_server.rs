@@ -3,50 +3,52 @@
 use std::sync::Arc;
 
 use nodgate_gate::{Outcome, visible};
-use nodgate_mcp::{Broken, Failure, Frame, Id, Problem, Reader, Reply, ServerProcess, Turn, log, message, method};
-use tokio_util::task::TaskTracker;
+use nodgate_json::Object;
+use nodgate_mcp::message::{self, METHOD_NOT_FOUND};
+use nodgate_mcp::{Broken, Failure, Frame, Id, Lane, Problem, Reader, Reply, ServerProcess, Turn, log, method};
 
 use crate::exchange::Exchange;
-use crate::housekeeping::fail;
+use crate::housekeeping::finish;
 use crate::link::Link;
 use crate::session::Session;
 use crate::{calls, sampling};
 
-/// Listens for as long as this run of the server lasts.
-pub(crate) fn spawn_listener(
-    runs: &TaskTracker,
-    session: Arc<Session>,
-    link: Arc<Link>,
-    reader: Reader,
-    process: ServerProcess,
-) {
-    runs.spawn(listen(session, link, reader, process));
-}
-
-async fn listen(session: Arc<Session>, link: Arc<Link>, mut reader: Reader, process: ServerProcess) {
-    let mut has_chattered = false;
+/// Listens for as long as this run of a local server lasts.
+pub(crate) async fn listen(link: Arc<Link>, mut reader: Reader, process: ServerProcess) {
+    let (server, mut has_chattered) = (&link.server.name, false);
     while let Some(line) = reader.next().await {
-        for message in messages_in(line) {
-            match message {
-                Ok(frame) => receive(&session, &link, frame).await,
-                Err(broken) if reject(&link, &broken) || std::mem::replace(&mut has_chattered, true) => {}
-                Err(chatter) => {
-                    let (server, problem) = (&link.server.name, chatter.problem.to_string());
-                    log::note(format_args!("dropping output of {server} that is not a message: {}", visible(&problem)));
-                }
-            }
+        if let Some(problem) = receive(&link, line, None).await
+            && !std::mem::replace(&mut has_chattered, true)
+        {
+            let problem = visible(&link.redact(&problem.to_string())).to_string();
+            log::note(format_args!("dropping output of {server} that is not a message: {problem}"));
         }
     }
-    link.go_down().await;
+    let is_unasked = !link.is_down() && link.session.upgrade().is_some_and(|it| !it.agent.leaving.is_cancelled());
+    link.give_up();
+    link.hang_up().await;
     if let Ok(status) = process.wait().await
-        && !session.leaving.is_cancelled()
+        && is_unasked
     {
-        log::note(format_args!("{} has stopped ({status}), and is started again at the next call", link.server.name));
+        log::note(format_args!("{server} has stopped ({status}), and is started again at the next call"));
     }
+}
+
+/// `lane` is that of the request on whose stream it came. Gives what is wrong with a line that was never a message.
+pub(crate) async fn receive(link: &Arc<Link>, line: Result<Frame, Broken>, lane: Option<&Lane>) -> Option<Problem> {
+    let mut chatter = None;
+    for message in messages_in(line) {
+        match message {
+            Ok(frame) => sort(link, frame, lane).await,
+            Err(broken) if reject(link, &broken) => {}
+            Err(broken) => chatter = Some(broken.problem),
+        }
+    }
+    chatter
 }
 
 /// A batch holds several. A line of a JSON log holds none, though it may well have an `id` or a `method`.
-pub(crate) fn messages_in(line: Result<Frame, Broken>) -> Vec<Result<Frame, Broken>> {
+fn messages_in(line: Result<Frame, Broken>) -> Vec<Result<Frame, Broken>> {
     let messages = match line {
         Err(batch) if batch.problem == Problem::Batch => {
             batch.members().iter().map(|member| Frame::parse(member.to_string())).collect()
@@ -56,43 +58,66 @@ pub(crate) fn messages_in(line: Result<Frame, Broken>) -> Vec<Result<Frame, Brok
     messages.into_iter().map(|message| message.and_then(Frame::require_version)).collect()
 }
 
-async fn receive(session: &Arc<Session>, link: &Arc<Link>, frame: Frame) {
-    session.upstream.note_speech();
+async fn sort(link: &Arc<Link>, frame: Frame, lane: Option<&Lane>) {
+    let session = link.session.upgrade().inspect(|session| session.upstream.note_speech());
     let Some(frame) = link.absorb(frame) else { return };
     if frame.method() == Some(method::TOOLS_CHANGED) {
         link.tools.note_change();
     }
-    // Lets the calls whose replies came before this pass them on first.
-    tokio::task::yield_now().await;
-    if let Some(id) = frame.id() {
-        if let Some(turn) = link.begin_turn(id) {
-            session.work.spawn(relay_request(session.clone(), link.clone(), frame, turn));
-        }
-    } else if should_pass(session, link, &frame) {
-        session.agent.tell(frame.into_line()).await;
+    if lane.is_none() {
+        // Lets the calls whose replies came before this pass them on first.
+        tokio::task::yield_now().await;
+    }
+    match (frame.id().map(|id| link.begin_turn(id)), session) {
+        (Some(Some(turn)), session) => take_request(session, link, frame, turn, lane),
+        (None, Some(session)) => pass_on(&session, link, frame, lane).await,
+        _ => {}
     }
 }
 
-fn should_pass(session: &Session, link: &Link, notification: &Frame) -> bool {
-    match notification.method() {
+async fn pass_on(session: &Session, link: &Link, notice: Frame, lane: Option<&Lane>) {
+    match notice.method() {
         // The agent knows the server's requests by other ids, and this one could name a form of ours.
-        Some(method::CANCELLED) => session.listeners.is_ended_by(notification),
-        Some(method::LISTENING) => session.listeners.acknowledge(notification),
+        Some(method::CANCELLED) => return session.listeners.end(link, notice).await,
         Some(method::TASK_STATUS | method::LEGACY_TASK_STATUS) => {
-            link.tasks.observe_status(notification);
+            link.tasks.observe_status(&notice);
             // Sampling is gated where the agent polls the task.
-            sampling::among(&notification.object("inputRequests")).is_empty()
+            if !sampling::among(&notice.object("inputRequests")).is_empty() {
+                return;
+            }
         }
-        _ => true,
+        // A modern agent is told only what it has asked for.
+        name if link.to_legacy.get().is_some() && name != Some(method::PROGRESS) => {
+            return session.listeners.share(&notice).await;
+        }
+        _ => {}
     }
+    if let Some(notice) = session.listeners.pass_on(notice).await {
+        let (lane, notice) = session.agent.peer.route(notice, lane);
+        lane.tell(notice.into_line()).await;
+    }
+}
+
+/// Only an agent with a session of its own can be asked: on a shared server, nothing says whose call a request is for.
+fn take_request(session: Option<Arc<Session>>, link: &Arc<Link>, frame: Frame, mut turn: Turn, lane: Option<&Lane>) {
+    if let Some(session) = session.filter(|session| !session.agent.peer.is_shared() && link.to_legacy.get().is_none()) {
+        let (lane, frame) = session.agent.peer.route(frame, lane);
+        session.agent.work.spawn(relay_request(session.clone(), link.clone(), frame, turn, lane));
+        return;
+    }
+    let line = match frame.method() {
+        Some(method::PING) => message::result(turn.id(), Object::default()),
+        _ => message::error(Some(turn.id()), METHOD_NOT_FOUND, "nodgate has no agent to put this request to", None),
+    };
+    tokio::spawn(async move { turn.reply(line).await });
 }
 
 /// Under an id of ours, so that the answer to a server's form can never be taken for the answer to one of ours.
-async fn relay_request(session: Arc<Session>, link: Arc<Link>, frame: Frame, turn: Turn) {
-    let id = session.agent.fresh_id();
+async fn relay_request(session: Arc<Session>, link: Arc<Link>, frame: Frame, turn: Turn, lane: Lane) {
+    let id = session.agent.peer.fresh_id();
     let is_sampling = sampling::is_sampling(&frame.envelope());
     let mut line = frame.clone().into_line_with_id(&id);
-    let mut exchange = Exchange::from_server(&session, frame, turn);
+    let mut exchange = Exchange::from_server(&session.agent, frame, turn, lane.clone());
     let mut receipt = None;
     if is_sampling {
         match sampling::admit(&session, &mut exchange, &link, &line).await {
@@ -100,28 +125,25 @@ async fn relay_request(session: Arc<Session>, link: Arc<Link>, frame: Frame, tur
             Err(stop) => return exchange.stop(stop).await,
         }
     }
-    let reply = session.agent.ask(&id, line, exchange.turn.cancelled()).await;
+    let reply = lane.ask(&id, line, exchange.turn.cancelled()).await;
     if let Some(receipt) = receipt {
         receipt.settle(outcome(&reply));
     }
-    match reply {
-        Ok(reply) => exchange.turn.reply(reply.into_line_with_id(exchange.turn.id())).await,
-        Err(_) => fail(&mut exchange.turn, "the agent gave no usable reply").await,
-    }
+    finish(&mut exchange.turn, reply.map_err(|_| Failure::Lost("the agent gave no usable reply".into()))).await;
 }
 
 fn outcome(reply: &Reply) -> Outcome {
     match reply {
         Ok(reply) => calls::outcome(reply),
-        Err(Failure::NotSent) => Outcome::NotRun,
-        Err(Failure::Lost | Failure::Cancelled) => Outcome::Unknown,
+        Err(Failure::NotRun(_) | Failure::NoCredential(_) | Failure::Expired) => Outcome::NotRun,
+        Err(Failure::Lost(_) | Failure::Cancelled) => Outcome::Unknown,
         Err(Failure::Unreadable(_)) => Outcome::Withheld,
     }
 }
 
 /// Ends the wait on whichever side would otherwise never hear of a message that cannot be passed on.
 /// Returns false for a line that was never meant as one.
-pub(crate) fn reject(link: &Link, broken: &Broken) -> bool {
+fn reject(link: &Link, broken: &Broken) -> bool {
     let envelope = broken.envelope();
     let has = |key| envelope.get(key).is_some();
     let Some(id) = envelope.get("id").and_then(Id::parse).filter(|_| has("jsonrpc")) else { return false };

@@ -3,64 +3,60 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use nodgate_gate::{Caller, Listing};
-use nodgate_json::{Object, array};
-use nodgate_mcp::{Frame, Id, Turn, message, meta, method};
+use nodgate_gate::Definition;
+use nodgate_json::array;
+use nodgate_mcp::{Failure, Frame, Reply, Turn, method};
 
-use crate::housekeeping::fail;
-use crate::link::{Link, Plain, explain};
+use crate::link::{Link, Plain};
+use crate::own;
 use crate::pages::{Items, Pages};
 use crate::session::Session;
 
 /// Relays the agent's `tools/list`, without the tools that it is not to see.
-pub(crate) async fn serve(session: &Session, link: &Link, request: &Plain, mut turn: Turn) {
+pub(crate) async fn list(session: &Session, link: &Arc<Link>, request: &Plain, turn: &Turn) -> Reply {
     let asked = Instant::now();
-    let reply = match link.relay(request, &turn).await {
-        Ok(reply) if reply.is_error() => return turn.reply(reply.into_line()).await,
-        Ok(reply) => reply,
-        Err(failure) => return fail(&mut turn, &explain(&failure)).await,
-    };
+    let reply = link.relay(request, Some(turn)).await?;
+    if reply.is_error() {
+        return Ok(reply);
+    }
     let cursor = request.frame().text("cursor");
     let earlier = cursor.as_ref().and_then(|cursor| link.tools.pages_before(cursor));
     let is_in_sequence = cursor.is_none() || earlier.is_some();
     let mut pages = earlier.unwrap_or_else(|| Pages::new(asked));
-    let items = match pages.add(&reply) {
-        Ok(items) => items,
-        Err(problem) => return fail(&mut turn, &problem).await,
-    };
-    let line = filtered(&reply, &items, &session.gate.listing(&Caller::local(), &link.server), pages.next.is_some());
+    let items = pages.add(&reply).map_err(Failure::NotRun)?;
+    let listing = session.gate.listing(&session.agent.caller, &link.server);
+    // The specification has a client over HTTP leave out a tool whose headers it could not send.
+    let must_mirror = link.posts_modern(request.frame()).is_some();
+    let is_unfit = |tool: &Definition| must_mirror && pages.mirrors.get(&tool.name).is_some_and(Option::is_none);
+    let line = filtered(&reply, &items, |tool| listing.shows(tool) && !is_unfit(tool), pages.next.is_some());
     if is_in_sequence {
         link.learn(&session.gate, pages);
     }
-    turn.reply(line).await;
+    line.map_or(Ok(reply), own::frame)
 }
 
-fn filtered(reply: &Frame, items: &Items<'_>, listing: &Listing, has_more: bool) -> String {
-    let shown = items.iter().filter(|(_, tool)| tool.as_ref().is_none_or(|tool| listing.shows(tool)));
+/// `None` where the page can pass as it is.
+fn filtered(reply: &Frame, items: &Items<'_>, shows: impl Fn(&Definition) -> bool, has_more: bool) -> Option<String> {
+    let shown = items.iter().filter(|(_, tool)| tool.as_ref().is_none_or(|tool| shows(tool)));
     let shown: Vec<&str> = shown.map(|(json, _)| *json).collect();
     let cursor_repeats = !has_more && reply.text("nextCursor").is_some_and(|cursor| !cursor.is_empty());
     if shown.len() == items.len() && !cursor_repeats {
-        return reply.line().into();
+        return None;
     }
     let page = reply
         .body()
         .with("tools", array(shown))
         .with_some("nextCursor", reply.field("nextCursor").filter(|_| has_more));
-    reply.line_with_body(page.with_some("cacheScope", reply.field("cacheScope").map(|_| r#""private""#)))
+    Some(reply.line_with_body(page.with_some("cacheScope", reply.field("cacheScope").map(|_| r#""private""#))))
 }
 
-/// Tells the agent if the policy now shows it other tools than `before` did. Returns what it shows now.
-pub(crate) fn announce_changes(session: &Arc<Session>, before: &Listing) -> Listing {
-    let now = session.gate.listing(&Caller::local(), &session.upstream.server());
+/// Tells the agent if the policy now shows it other tools than before.
+pub(crate) fn announce_changes(session: &Session) {
+    let Some(before) = &mut *session.shown.lock() else { return };
+    let now = session.gate.listing(&session.agent.caller, &session.upstream.server());
     let catalog = session.upstream.current().and_then(|link| link.tools.latest());
     if catalog.is_some_and(|catalog| now.differs_from(before, &catalog)) {
-        let tagged = |id: &Id| Object::default().with(meta::SUBSCRIPTION, id.json()).to_string();
-        let modern = session.listeners.of_tool_changes().iter().map(|id| Some(tagged(id))).collect::<Vec<_>>();
-        for meta in modern.into_iter().chain(session.upstream.is_initialized().then_some(None)) {
-            let notice = message::notification(method::TOOLS_CHANGED, Object::default().with_some("_meta", meta));
-            let agent = session.agent.clone();
-            session.work.spawn(async move { agent.tell(notice).await });
-        }
+        session.listeners.announce(&session.agent, method::TOOLS_CHANGED);
     }
-    now
+    *before = now;
 }

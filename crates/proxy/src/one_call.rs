@@ -5,11 +5,10 @@ use std::sync::Arc;
 use nodgate_gate::{Error, Gate, Outcome, Result, Server};
 use nodgate_json::{Object, quote};
 use nodgate_mcp::message::{self, METHOD_NOT_FOUND};
-use nodgate_mcp::{Frame, Peer, Reader, Writer, method};
+use nodgate_mcp::{Channel, Frame, Peer, Reader, Writer, method};
 
 use crate::exchange::DECISION;
-use crate::link::{explain, greeting};
-use crate::{calls, session};
+use crate::{calls, own, stdio};
 
 pub struct CallResult {
     /// The `result` as it came.
@@ -25,9 +24,9 @@ pub struct CallResult {
 /// `arguments` are a JSON object on one line.
 pub async fn call_once(gate: Arc<Gate>, server: Arc<Server>, tool: &str, arguments: &str) -> Result<CallResult> {
     let ((our_end, to_session), (from_session, their_end)) = (tokio::io::duplex(1 << 16), tokio::io::duplex(1 << 16));
-    let peer = Peer::new(Writer::new(our_end), "call".into());
+    let peer = Peer::new(Channel::Lines(Writer::new(our_end)), "call".into());
     tokio::spawn(listen(peer.clone(), Reader::new(from_session)));
-    let serving = session::serve(gate, server, Reader::new(to_session), Writer::new(their_end));
+    let serving = stdio::serve(gate, server, Reader::new(to_session), Writer::new(their_end));
     let calling = async {
         let reply = converse(&peer, tool, arguments).await;
         peer.hang_up().await;
@@ -41,10 +40,10 @@ async fn converse(peer: &Peer, tool: &str, arguments: &str) -> Result<Frame> {
     let ask = async |name: &str, params: Object<'_>| {
         let id = peer.fresh_id();
         let reply = peer.ask(&id, message::request(&id, name, params), std::future::pending()).await;
-        let reply = reply.map_err(|failure| Error::Refused(explain(&failure)))?;
+        let reply = reply.map_err(|failure| Error::Refused(failure.to_string()))?;
         reply.error_message().map_or(Ok(reply), |message| Err(Error::Refused(message)))
     };
-    ask(method::INITIALIZE, greeting("{}")).await?;
+    ask(method::INITIALIZE, own::greeting("{}")).await?;
     peer.tell(message::notification(method::INITIALIZED, Object::default())).await;
     match tool {
         method::READ_RESOURCE | method::GET_PROMPT => ask(tool, Object::parse(arguments).unwrap_or_default()).await,

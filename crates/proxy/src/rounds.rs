@@ -55,7 +55,7 @@ pub(crate) async fn gather_input(
             return Err(Stop::Failed(receipt.withheld("the server kept asking for more input")));
         }
         Era::Legacy => {
-            exchange.rewrite(exchange.frame.clone().into_line_with_id(&link.fresh_id()));
+            exchange.frame = exchange.frame.clone().with_id(&link.fresh_id());
             Some(push_each(session, exchange, &requests).await?)
         }
     };
@@ -72,9 +72,9 @@ async fn push_each(session: &Session, exchange: &Exchange, requests: &Object<'_>
     let mut responses = Object::default();
     for (key, request) in requests.members() {
         let request = Object::parse(request).unwrap_or_default();
-        let (id, name) = (session.agent.fresh_id(), request.text("method").unwrap_or_default());
+        let (id, name) = (session.agent.peer.fresh_id(), request.text("method").unwrap_or_default());
         let line = message::request(&id, &name, request.object("params"));
-        match session.agent.ask(&id, line, exchange.turn.cancelled()).await {
+        match exchange.lane().ask(&id, line, exchange.turn.cancelled()).await {
             Ok(reply) if !reply.is_error() => responses = responses.with(key, reply.body()),
             Ok(_) | Err(Failure::Unreadable(_)) => {
                 let name = nodgate_gate::visible(&name);

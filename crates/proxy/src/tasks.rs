@@ -16,6 +16,7 @@ use crate::{calls, sampling};
 pub(crate) struct Tasks {
     running: Mutex<HashMap<String, Receipt>>,
     /// A task repeats its requests for input in each status until they are met, and each is gated once.
+    /// It holds every task that has been started, so it also tells whose a task is.
     sampled: Mutex<HashMap<String, HashSet<String>>>,
 }
 
@@ -32,7 +33,17 @@ impl Tasks {
     /// Keeps the receipt until `task` ends.
     pub(crate) fn adopt(&self, task: String, mut receipt: Receipt) {
         receipt.note(Outcome::Unknown);
+        self.sampled.lock().entry(task.clone()).or_default();
         self.running.lock().insert(task, receipt);
+    }
+
+    pub(crate) fn knows(&self, task: &str) -> bool {
+        self.sampled.lock().contains_key(task)
+    }
+
+    /// Whether none is running.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.running.lock().is_empty()
     }
 
     /// Learns from the reply to a request about a task.
@@ -69,7 +80,7 @@ impl Tasks {
     }
 
     fn settle(&self, task: &str, outcome: Outcome) {
-        self.sampled.lock().remove(task);
+        self.sampled.lock().get_mut(task).map(std::mem::take);
         if let Some(receipt) = self.running.lock().remove(task) {
             receipt.settle(outcome);
         }

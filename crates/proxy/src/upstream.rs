@@ -1,100 +1,130 @@
 //! The server across its runs: one that has died is started again, and brought to where the session had got.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use nodgate_gate::Server;
-use nodgate_mcp::method;
+use nodgate_mcp::{Era, Failure};
 use parking_lot::Mutex;
 use tokio::sync::{MutexGuard, watch};
 use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::link::{Link, Plain};
+use crate::bridge::to_legacy;
+use crate::link::Link;
 use crate::session::Session;
-use crate::{bridge, from_server};
+use crate::standing::Standing;
 
-const HANDSHAKE: Duration = Duration::from_secs(30);
+/// Long enough for a package runner to download the server.
+pub(crate) const HANDSHAKE: Duration = Duration::from_secs(60);
 
 pub(crate) struct Upstream {
+    pub(crate) standing: Arc<Mutex<Standing>>,
     server: Mutex<Arc<Server>>,
     /// The newest link that is ready for the agent's messages.
     ready: watch::Sender<Option<Arc<Link>>>,
     /// Held while a link is got ready, so that messages stay in order behind it.
-    turnstile: tokio::sync::Mutex<()>,
+    turnstile: tokio::sync::Mutex<LastFailure>,
     /// The newest link, even before it is ready.
     newest: Mutex<Option<Arc<Link>>>,
     runs: TaskTracker,
-    standing: Mutex<Standing>,
     has_spoken: AtomicBool,
 }
 
-/// What a legacy session has set up, which a new run of the server must be told again.
-#[derive(Clone, Default)]
-struct Standing {
-    initialize: Option<Plain>,
-    log_level: Option<Plain>,
-    subscriptions: BTreeMap<String, Plain>,
-}
+/// When and why getting a link ready last failed. The messages that were waiting for it then fail with it.
+type LastFailure = Option<(Instant, Failure)>;
+
+/// Later messages wait until it is dropped.
+pub(crate) type InTurn<'a> = MutexGuard<'a, LastFailure>;
 
 impl Session {
-    /// The link to a running server.
-    pub(crate) async fn link(self: &Arc<Self>) -> Result<Arc<Link>, String> {
-        self.link_in_turn().await.map(|(link, _)| link)
+    /// The link to a running server, for a request of this era.
+    pub(crate) async fn link(self: &Arc<Self>, era: Era) -> Result<Arc<Link>, Failure> {
+        self.link_in_turn(era).await.map(|(link, _)| link)
     }
 
-    /// Later messages wait until the guard is dropped.
-    pub(crate) async fn link_in_turn(self: &Arc<Self>) -> Result<(Arc<Link>, MutexGuard<'_, ()>), String> {
-        let turn = self.upstream.turnstile.lock().await;
-        self.running_link().await.map(|link| (link, turn))
+    pub(crate) async fn link_in_turn(self: &Arc<Self>, era: Era) -> Result<(Arc<Link>, InTurn<'_>), Failure> {
+        let wanted = Instant::now();
+        let mut turn = self.upstream.turnstile.lock().await;
+        if let Some(link) = self.fit_link()?.filter(|link| !self.must_probe(link, era)) {
+            return Ok((link, turn));
+        }
+        if let Some((_, failure)) = turn.as_ref().filter(|(when, _)| *when > wanted) {
+            return Err(failure.clone());
+        }
+        let link = Box::pin(self.ready_link(era)).await;
+        Ok((link.inspect_err(|failure| *turn = Some((Instant::now(), failure.clone())))?, turn))
     }
 
-    async fn running_link(self: &Arc<Self>) -> Result<Arc<Link>, String> {
+    /// The present link, unless it is down, or the server's command or secrets have changed.
+    fn fit_link(&self) -> Result<Option<Arc<Link>>, Failure> {
         let upstream = &self.upstream;
-        if let Some(replacement) = self.gate.reconfigured(&upstream.server()) {
-            *upstream.server.lock() = replacement;
+        let mut server = upstream.server.lock();
+        if let Some(replacement) = self.gate.reconfigured(&server) {
+            *server = replacement;
         }
-        let is_fit = |link: &Arc<Link>| !link.is_down() && link.server.launch == upstream.server().launch;
-        if let Some(link) = upstream.current().filter(is_fit) {
-            return Ok(link);
+        let supplied = server.names_secrets().then(|| self.gate.supply(&server)).transpose();
+        let supplied = supplied.map_err(Failure::NoCredential)?;
+        let is_same = |link: &Link| Arc::ptr_eq(&link.server, &server) && link.supplied == supplied;
+        Ok(upstream.current().filter(|link| !link.is_down() && is_same(link)))
+    }
+
+    /// An agent on stdio can fall back to the era of a local server by itself, and then loses none of its features.
+    fn must_probe(&self, link: &Link, era: Era) -> bool {
+        let is_alone = !link.is_remote() && !self.agent.peer.is_shared();
+        era == Era::Modern && !is_alone && !link.is_probed.load(Ordering::Relaxed)
+    }
+
+    async fn ready_link(self: &Arc<Self>, era: Era) -> Result<Arc<Link>, Failure> {
+        // No server is started on the word of a policy that has since changed.
+        let _ = self.gate.policy();
+        let mut link = self.fit_link()?.map_or_else(|| self.start(), Ok)?;
+        let handshake = async {
+            if !self.must_probe(&link, era) {
+                return link.restore().await;
+            }
+            match to_legacy::probe(&link).await {
+                // Some legacy servers exit when they are probed.
+                Err(_) if link.is_down() => {
+                    link = self.start()?;
+                    to_legacy::greet(&link).await
+                }
+                probed => probed,
+            }
+            .inspect(|()| link.is_probed.store(true, Ordering::Relaxed))
+        };
+        let timed_out = Err(Failure::NotRun("it did not answer in time".into()));
+        if let Err(failure) = timeout(HANDSHAKE, handshake).await.unwrap_or(timed_out) {
+            link.give_up();
+            link.hang_up().await;
+            return Err(failure.before_sending("the server could not be started or reached"));
         }
-        if upstream.runs.is_closed() {
-            return Err("the session is ending".into());
-        }
-        let (link, process, reader) = Link::start(upstream.server())?;
-        from_server::spawn_listener(&upstream.runs, self.clone(), link.clone(), reader, process);
-        if let Some(old) = upstream.newest.lock().replace(link.clone()) {
-            upstream.runs.spawn(old.retire(self.leaving.clone()));
-        }
-        let restored = timeout(HANDSHAKE, Box::pin(self.restore(&link))).await;
-        if let Err(problem) = restored.unwrap_or(Err("it did not answer in time".into())) {
-            link.go_down().await;
-            return Err(format!("the server could not be started again: {problem}"));
-        }
-        upstream.ready.send_replace(Some(link.clone()));
+        self.upstream.ready.send_replace(Some(link.clone()));
         Ok(link)
     }
 
-    async fn restore(self: &Arc<Self>, link: &Arc<Link>) -> Result<(), String> {
-        let Standing { initialize, log_level, subscriptions } = self.upstream.standing.lock().clone();
-        let Some(initialize) = initialize else { return Ok(()) };
-        link.complete_handshake(link.replay(&initialize).await, &initialize.frame().body()).await?;
-        for request in log_level.iter().chain(subscriptions.values()) {
-            if !bridge::stand_in(link, request.frame()) {
-                let _ = link.replay(request).await;
-            }
+    fn start(self: &Arc<Self>) -> Result<Arc<Link>, Failure> {
+        let upstream = &self.upstream;
+        if upstream.runs.is_closed() {
+            return Err(Failure::NotRun("the session is ending".into()));
         }
-        bridge::listen(link);
-        Ok(())
+        let (server, standing) = (upstream.server(), upstream.standing.clone());
+        let link = Link::start(&self.gate, server, Arc::downgrade(self), standing, &upstream.runs)?;
+        if let Some(old) = upstream.newest.lock().replace(link.clone()) {
+            upstream.runs.spawn(old.retire(self.agent.leaving.clone()));
+        }
+        self.shown.lock().get_or_insert_with(|| self.gate.listing(&self.agent.caller, &link.server));
+        Ok(link)
     }
 }
 
 impl Upstream {
-    pub(crate) fn new(server: Arc<Server>) -> Self {
-        let (ready, turnstile, newest, runs, standing, has_spoken) = Default::default();
-        Self { server: Mutex::new(server), ready, turnstile, newest, runs, standing, has_spoken }
+    pub(crate) fn new(server: Arc<Server>, standing: Standing) -> Self {
+        let (ready, turnstile, newest, runs, has_spoken) = Default::default();
+        let (server, standing) = (Mutex::new(server), Arc::new(Mutex::new(standing)));
+        Self { standing, server, ready, turnstile, newest, runs, has_spoken }
     }
 
     pub(crate) fn server(&self) -> Arc<Server> {
@@ -106,33 +136,15 @@ impl Upstream {
     }
 
     /// The link, once earlier messages have gone. It starts no server.
-    pub(crate) async fn current_in_turn(&self) -> Option<Arc<Link>> {
-        let _turn = self.turnstile.lock().await;
-        self.current()
+    pub(crate) async fn current_in_turn(&self) -> Option<(Arc<Link>, InTurn<'_>)> {
+        let turn = self.turnstile.lock().await;
+        Some((self.current().filter(|link| !link.is_down())?, turn))
     }
 
     /// Waits until something else has started the server again.
-    pub(crate) async fn successor(&self, old: &Arc<Link>) -> Option<Arc<Link>> {
-        let is_new = |link: &Option<Arc<Link>>| link.as_ref().is_some_and(|link| !Arc::ptr_eq(link, old));
+    pub(crate) async fn successor(&self, old: Option<&Arc<Link>>) -> Option<Arc<Link>> {
+        let is_new = |link: &Option<Arc<Link>>| link.as_ref().map(Arc::as_ptr) != old.map(Arc::as_ptr);
         self.ready.subscribe().wait_for(is_new).await.ok()?.clone()
-    }
-
-    /// Takes note of a request that succeeded, if it sets up something that lasts.
-    pub(crate) fn remember(&self, request: &Plain) {
-        let mut standing = self.standing.lock();
-        let uri = || request.frame().text("uri").unwrap_or_default().into_owned();
-        match request.frame().method() {
-            Some(method::INITIALIZE) => standing.initialize = Some(request.clone()),
-            Some(method::SET_LOG_LEVEL) => standing.log_level = Some(request.clone()),
-            Some(method::SUBSCRIBE) => drop(standing.subscriptions.insert(uri(), request.clone())),
-            Some(method::UNSUBSCRIBE) => drop(standing.subscriptions.remove(&uri())),
-            _ => {}
-        }
-    }
-
-    /// Whether the agent has begun a legacy session.
-    pub(crate) fn is_initialized(&self) -> bool {
-        self.standing.lock().initialize.is_some()
     }
 
     pub(crate) fn note_speech(&self) {
@@ -143,15 +155,15 @@ impl Upstream {
         !self.has_spoken.load(Ordering::Relaxed)
     }
 
-    /// Ends the server, and waits until it and its descendants have gone.
-    pub(crate) async fn stop(&self) {
+    /// Ends the server as `Link::retire` does, and waits until it and its descendants have gone.
+    pub(crate) async fn stop(&self, leaving: &CancellationToken) {
         self.runs.close();
         let newest = self.newest.lock().clone();
         if let Some(link) = newest {
-            link.hang_up().await;
+            link.clone().retire(leaving.clone()).await;
             // The keeper needs no more than this, but an agent that has stopped reading holds up our listener.
             let _ = timeout(Duration::from_secs(3), self.runs.wait()).await;
-            link.go_down().await;
+            link.give_up();
         }
     }
 }

@@ -9,26 +9,29 @@ const ANY_RESULT = z.looseObject({});
 
 const [version, setup] = process.argv.slice(2);
 const { server, capabilities, modern } = JSON.parse(setup);
-const { client, transport, handle } = await { v1, v2 }[version]();
+const { client, handle, Stdio, Http } = await { v1, v2 }[version]();
+const requestInit = { headers: { Authorization: `Bearer ${server.token}` } };
+const transport = server.url ? new Http(new URL(server.url), { requestInit }) : new Stdio(server);
 const awaitingAnswers = [];
 
 async function v1() {
   const { Client } = await import("@modelcontextprotocol/sdk/client/index.js");
   const { StdioClientTransport } = await import("@modelcontextprotocol/sdk/client/stdio.js");
+  const { StreamableHTTPClientTransport } = await import("@modelcontextprotocol/sdk/client/streamableHttp.js");
   const { ServerRequestSchema } = await import("@modelcontextprotocol/sdk/types.js");
   const client = new Client(IDENTITY, { capabilities });
   const schema = (method) => ServerRequestSchema.options.find((option) => option.shape.method.value === method);
   const handle = (method) =>
     client.setRequestHandler(schema(method), (request, { requestId }) => ask(requestId, request));
-  return { client, transport: new StdioClientTransport(server), handle };
+  return { client, handle, Stdio: StdioClientTransport, Http: StreamableHTTPClientTransport };
 }
 
 async function v2() {
-  const { Client } = await import("@modelcontextprotocol/client");
+  const { Client, StreamableHTTPClientTransport } = await import("@modelcontextprotocol/client");
   const { StdioClientTransport } = await import("@modelcontextprotocol/client/stdio");
   const client = new Client(IDENTITY, { capabilities, versionNegotiation: { mode: modern ? "auto" : "legacy" } });
   const handle = (method) => client.setRequestHandler(method, (request, context) => ask(context.mcpReq.id, request));
-  return { client, transport: new StdioClientTransport(server), handle };
+  return { client, handle, Stdio: StdioClientTransport, Http: StreamableHTTPClientTransport };
 }
 
 function report(line) {

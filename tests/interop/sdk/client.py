@@ -8,6 +8,7 @@ from typing import Any
 
 import mcp_types as types
 from mcp import Client, MCPError, StdioServerParameters
+from mcp.client.oauth import BearerAuth
 from pydantic import TypeAdapter
 
 SERVER_REQUESTS = {
@@ -63,7 +64,8 @@ async def report_reply(reply):
 
 async def main(server, capabilities, modern):
     client = Client(
-        StdioServerParameters(**server),
+        server.get("url") or StdioServerParameters(**server),
+        auth=BearerAuth(server["token"]) if "url" in server else None,
         mode="auto" if modern else "legacy",
         message_handler=report_notice,
         **dict(map(callback, capabilities)),
