@@ -10,6 +10,10 @@ use tempfile::TempDir;
 use crate::common::service::Service;
 use crate::suite::{self, Check, Report};
 
+/// An unscored scenario in which the server hangs up and the client resumes. It cannot apply: nodgate resumes the
+/// server's stream itself, and keeps the client's open.
+const RESUMING: &str = "server-server-sse-polling";
+
 #[test]
 fn legacy() {
     compare("2025-11-25", 30);
@@ -50,7 +54,7 @@ fn gateway(server: &Service, home: &TempDir) -> Service {
 
 fn lost_checks(direct: &Report, gated: &Report) -> Vec<String> {
     let mut lost = Vec::new();
-    for (scenario, checks) in &direct.scenarios {
+    for (scenario, checks) in direct.scenarios.iter().filter(|(scenario, _)| *scenario != RESUMING) {
         let gated = gated.scenarios.get(scenario).map_or(&[][..], Vec::as_slice);
         for check in checks.iter().filter(|check| check.passed()) {
             let is_alike = |other: &&Check| (&other.id, &other.name) == (&check.id, &check.name);

@@ -103,16 +103,16 @@ fn a_modern_answer_counts_only_with_our_state_for_that_very_call_and_only_once()
     let try_with = |agent: &mut Agent, n: u8, state| {
         let yes = json!({ "nodgate": accept("allow_always") });
         let params = json!({ "name": "add", "arguments": { "n": n }, "requestState": state, "inputResponses": yes });
-        assert_eq!(agent.request("tools/call", params)["result"]["resultType"], "input_required");
+        agent.request("tools/call", params)
     };
-    try_with(&mut agent, 50, state.clone());
-    try_with(&mut agent, 6, json!("nodgate:forged"));
-    try_with(&mut agent, 7, json!(null));
+    assert_eq!(try_with(&mut agent, 50, state.clone())["result"]["resultType"], "input_required");
+    assert_eq!(try_with(&mut agent, 6, json!("nodgate:forged"))["error"]["code"], -32602);
+    assert_eq!(try_with(&mut agent, 7, json!(null))["result"]["resultType"], "input_required");
     assert_eq!(world.count("add"), 0);
 
     let id = agent.respond(&id, &form, accept("allow_once"));
     assert_eq!(fate(&agent.reply(&id)), "ran");
-    try_with(&mut agent, 5, state.clone());
+    assert_eq!(try_with(&mut agent, 5, state.clone())["result"]["resultType"], "input_required");
     assert_eq!((world.count("add"), world.json("grants").len()), (1, 0));
 }
 

@@ -91,7 +91,8 @@ fn eight_processes_that_start_at_once_on_an_empty_home_all_work() {
 #[test]
 fn a_server_that_cannot_be_started_is_named() {
     let world = World::new();
-    for (words, cause) in [("run notes -- no-such-server", "`no-such-server`"), ("run notes", "no command for `notes`")]
+    for (words, cause) in
+        [("run notes -- no-such-server", "`no-such-server`"), ("run notes", "no command or URL for `notes`")]
     {
         let failed = world.try_cli(words);
         assert!(failed.status == 2 && failed.stderr.contains(cause) && failed.stdout.is_empty(), "{failed:?}");

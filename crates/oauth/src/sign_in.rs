@@ -73,6 +73,11 @@ impl SignIn {
         }
     }
 
+    /// The words for a server that takes none of our tokens.
+    pub fn given_up(&self) -> String {
+        self.again("is no longer accepted")
+    }
+
     async fn replace(&self, rejected: &Tokens) -> Result<()> {
         let is_futile = self.remedy.lock().as_ref().is_some_and(|it| it.0 == rejected.stamp && it.1.elapsed() < PAUSE);
         if !is_futile && rejected.refresh.is_some() {
@@ -82,7 +87,7 @@ impl SignIn {
                 return Ok(());
             }
         }
-        Err(self.again("is no longer accepted"))
+        Err(self.given_up())
     }
 
     /// Only a person can widen a sign-in, so this leaves a note for the next one, and gives the words for them.

@@ -1,7 +1,7 @@
 //! What nodgate says in its own name.
 
 use nodgate_json::{Object, array, quote};
-use nodgate_mcp::{Frame, Id, LEGACY_VERSIONS, MODERN_VERSION, Reply, agreed_version, message, meta, method};
+use nodgate_mcp::{Client, Frame, Id, LEGACY_VERSIONS, MODERN_VERSION, Reply, agreed_version, message, meta, method};
 use serde_json::json;
 
 /// How nodgate names itself.
@@ -51,6 +51,11 @@ pub(crate) fn greeting(capabilities: &'static str) -> Object<'static> {
         .with("protocolVersion", quote(LEGACY_VERSIONS[0]))
         .with("capabilities", capabilities)
         .with("clientInfo", info())
+}
+
+/// Ourselves, for a modern request of our own.
+pub(crate) fn client() -> Client {
+    Client::from_initialize(&greeting("{}"))
 }
 
 /// `result`, with what the modern era asks of a result for this request.

@@ -72,7 +72,9 @@ impl Mirrors {
             mark.as_str().filter(|name| !name.is_empty()).and_then(|name| format!("{PREFIX}{name}").parse().ok());
         let name: HeaderName = name.ok_or("it names a header that HTTP does not allow")?;
         let kinds = kind.as_array().map_or(std::slice::from_ref(kind), Vec::as_slice);
-        if !kinds.iter().all(|kind| matches!(kind.as_str(), Some("string" | "integer" | "boolean" | "null"))) {
+        let mut kinds = kinds.iter().filter(|kind| *kind != "null").peekable();
+        if kinds.peek().is_none() || !kinds.all(|kind| matches!(kind.as_str(), Some("string" | "integer" | "boolean")))
+        {
             return Err("it marks a property that is not a string, an integer or a boolean");
         }
         if self.0.iter().any(|(other, _)| *other == name) {

@@ -50,6 +50,9 @@ pub trait Credentials: Send + Sync {
         status: u16,
         challenge: Option<&'a str>,
     ) -> BoxFuture<'a, Result<(), String>>;
+
+    /// The words for when it has turned down that one too.
+    fn given_up(&self) -> String;
 }
 
 struct State {
@@ -194,14 +197,12 @@ impl Remote {
             let (status, header) = (response.status(), |name| response.headers().get(name)?.to_str().ok());
             let lacks_scope = || header(WWW_AUTHENTICATE).is_some_and(|it| it.contains("insufficient_scope"));
             if status == StatusCode::UNAUTHORIZED || status == StatusCode::FORBIDDEN && lacks_scope() {
-                if std::mem::replace(&mut has_renewed, true) {
-                    return Err(Failure::NoCredential(format!(
-                        "the server turns down even a renewed token ({status})"
-                    )));
-                }
                 let renewed =
                     self.credentials.rejected(token.as_deref(), status.into(), header(WWW_AUTHENTICATE)).await;
                 renewed.map_err(Failure::NoCredential)?;
+                if std::mem::replace(&mut has_renewed, true) {
+                    return Err(Failure::NoCredential(self.credentials.given_up()));
+                }
             } else if matches!(status, StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT)
                 && redirects < MAX_REDIRECTS
                 && header(LOCATION).is_some_and(|location| self.move_to(location))

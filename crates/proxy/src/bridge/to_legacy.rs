@@ -16,7 +16,7 @@ const SILENCE: Duration = Duration::from_secs(2);
 
 /// Finds out the server's era, and bridges the link if that is the legacy one.
 pub(crate) async fn probe(link: &Arc<Link>) -> Result<(), Failure> {
-    let client = Client::default();
+    let client = own::client();
     let mut discovery = pin!(link.ask(Own::Discover, Object::default(), &client, None));
     let found = if link.is_remote() { Ok(discovery.as_mut().await) } else { timeout(SILENCE, &mut discovery).await };
     match found {

@@ -58,7 +58,7 @@ mod tests {
     #[test]
     fn agents_remember_aliases_so_they_never_change() {
         let aliases = [("mail", "send"), ("mail", "files.read"), ("a__b", "c")].map(|(s, t)| join(&prefix(s), t));
-        assert_eq!(aliases, ["mail__send", "mail__files_read-X", "a--b-X__c"]);
+        assert_eq!(aliases, ["mail__send", "mail__files_read-68129c56", "a--b-e01d17bd__c"]);
     }
 
     proptest! {

@@ -84,4 +84,8 @@ impl Credentials for SignedIn {
     ) -> BoxFuture<'a, Result<(), String>> {
         self.0.rejected(used, status, challenge).boxed()
     }
+
+    fn given_up(&self) -> String {
+        self.0.given_up()
+    }
 }
