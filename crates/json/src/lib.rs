@@ -1,17 +1,20 @@
 //! JSON read and edited as text, so that unknown fields, key order and number spelling survive.
 
+mod abridged;
 mod canonical;
 mod object;
 mod outline;
+mod strings;
 mod tokens;
 
 use std::borrow::Cow;
 
+pub use abridged::{Abridged, MAX_DEPTH};
 pub use canonical::{Flaw, canonical};
 pub use object::{Name, Object};
 pub use outline::Outline;
 use serde_json::value::RawValue;
-pub use tokens::{MAX_DEPTH, Token, Tokens, is_too_deep};
+pub use tokens::{Token, Tokens};
 
 /// The text of a JSON string, or `None` for any other value.
 pub fn text(json: &str) -> Option<Cow<'_, str>> {

@@ -1,9 +1,6 @@
 //! A flat walk over JSON that is known to be valid. It decodes nothing, so it copies nothing and loses nothing.
 
-use memchr::{memchr, memchr_iter};
-
-/// The deepest nesting that nodgate accepts.
-pub const MAX_DEPTH: usize = 128;
+use crate::strings;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Token<'a> {
@@ -21,28 +18,13 @@ pub enum Token<'a> {
 
 pub struct Tokens<'a> {
     rest: &'a str,
-}
-
-pub fn is_too_deep(json: &str) -> bool {
-    // Counting brackets is several times faster than the walk, and settles nearly every message.
-    let count = |bracket| memchr_iter(bracket, json.as_bytes()).count();
-    if count(b'{') + count(b'[') <= MAX_DEPTH {
-        return false;
-    }
-    let mut depth = 0_usize;
-    Tokens::new(json).any(|token| {
-        match token {
-            Token::OpenObject | Token::OpenArray => depth += 1,
-            Token::CloseObject | Token::CloseArray => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        depth > MAX_DEPTH
-    })
+    /// Whether every string so far was valid JSON.
+    pub(crate) has_valid_strings: bool,
 }
 
 impl<'a> Tokens<'a> {
     pub fn new(json: &'a str) -> Self {
-        Self { rest: json }
+        Self { rest: json, has_valid_strings: true }
     }
 
     fn take(&mut self, length: usize) -> &'a str {
@@ -52,16 +34,10 @@ impl<'a> Tokens<'a> {
     }
 
     fn take_string(&mut self) -> Option<Token<'a>> {
-        let bytes = self.rest.as_bytes();
-        let mut end = 0;
-        loop {
-            end += 1 + memchr(b'"', &bytes[end + 1..])?;
-            let backslashes = bytes[..end].iter().rev().take_while(|byte| **byte == b'\\').count();
-            if backslashes % 2 == 0 {
-                let string = self.take(end + 1);
-                return Some(if self.rest.starts_with(':') { Token::Key(string) } else { Token::String(string) });
-            }
-        }
+        let (length, is_valid) = strings::measure(self.rest.as_bytes())?;
+        self.has_valid_strings &= is_valid;
+        let string = self.take(length);
+        Some(if self.rest.starts_with(':') { Token::Key(string) } else { Token::String(string) })
     }
 }
 
@@ -100,12 +76,5 @@ mod tests {
         let tokens: Vec<_> = Tokens::new(r#" {"a\\" : ["]\"", -1e3 ,null]}"#).collect();
         let expected = [Key(r#""a\\""#), OpenArray, String(r#""]\"""#), Scalar("-1e3"), Scalar("null"), CloseArray];
         assert_eq!(tokens, [&[OpenObject][..], &expected, &[CloseObject]].concat());
-    }
-
-    #[test]
-    fn the_depth_limit_is_exact() {
-        let nested = |depth| format!("{}\"[[[\"{}", "[".repeat(depth), "]".repeat(depth));
-        assert!(!is_too_deep(&nested(MAX_DEPTH)));
-        assert!(is_too_deep(&nested(MAX_DEPTH + 1)));
     }
 }

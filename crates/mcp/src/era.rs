@@ -44,6 +44,7 @@ pub struct Client {
     pub era: Era,
     capabilities: Option<String>,
     info: Option<String>,
+    name: Option<String>,
 }
 
 impl Client {
@@ -58,7 +59,7 @@ impl Client {
     }
 
     pub fn is_named(&self, name: &str) -> bool {
-        self.info.as_deref().and_then(Object::parse).is_some_and(|info| info.text("name").as_deref() == Some(name))
+        self.name.as_deref() == Some(name)
     }
 
     /// Forms came before links, so a client that names neither has forms.
@@ -76,6 +77,7 @@ impl Client {
     }
 
     fn new(era: Era, capabilities: Option<&str>, info: Option<&str>) -> Self {
-        Self { era, capabilities: capabilities.map(Into::into), info: info.map(Into::into) }
+        let name = info.and_then(Object::parse).and_then(|info| info.text("name").map(Into::into));
+        Self { era, capabilities: capabilities.map(Into::into), info: info.map(Into::into), name }
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
-use nodgate_json::{Name, Object, Outline};
+use nodgate_json::{Abridged, Name, Object, Outline};
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
@@ -177,10 +177,11 @@ impl Frame {
     }
 
     fn locate(line: &str) -> Result<Self, Problem> {
-        let mut reader = serde_json::Deserializer::from_str(line);
+        let abridged = Abridged::of(line);
+        let mut reader = serde_json::Deserializer::from_str(abridged.text());
         let parts = reader.deserialize_map(Parts::default()).and_then(|parts| reader.end().map(|()| parts));
         let parts = parts.map_err(|error| Problem::of_parser(&error, line))?;
-        if nodgate_json::is_too_deep(line) {
+        if abridged.is_too_deep() {
             return Err(Problem::TooDeep);
         }
         check_keys(parts.keys.iter().map(|key| &**key), ENVELOPE_KEYS)?;
@@ -195,13 +196,9 @@ impl Frame {
         if !is_response {
             check_keys(body.iter().map(|(key, _)| key.as_str()), PARAMS_KEYS)?;
         }
-        let range_of = |part: &str| {
-            let start = part.as_ptr().addr() - line.as_ptr().addr();
-            start..start + part.len()
-        };
-        let id = parts.id.map(RawValue::get).map(|json| Id::parse(json).map(|id| (id, range_of(json))));
+        let id = parts.id.map(RawValue::get).map(|json| Id::parse(json).map(|id| (id, abridged.place_of(json))));
         let id = id.map(|id| id.ok_or(Problem::Shape("its id is not a string or a number")));
-        let body = body.into_iter().map(|(key, value)| (key, range_of(value.get()))).collect();
+        let body = body.into_iter().map(|(key, value)| (key, abridged.place_of(value.get()))).collect();
         let (is_error, has_version) = (parts.is_error, parts.keys.iter().any(|key| key == "jsonrpc"));
         Ok(Self { line: String::new(), id: id.transpose()?, method: parts.method, is_error, has_version, body })
     }

@@ -14,13 +14,15 @@ use crate::{Result, quote, renewal};
 
 /// A server that turns down the very token that was fetched to please it gets no other for this long.
 const PAUSE: Duration = Duration::from_secs(10);
+/// How long a server is taken to have no sign-in. One that needs it says so, and is then given it at once.
+const ABSENCE: Duration = Duration::from_secs(1);
 
 pub struct SignIn {
     gate: Arc<Gate>,
     server: Arc<Server>,
     /// `None` where the entry has an `Authorization` header.
     watch: Option<Watch>,
-    copy: Mutex<Option<(Mark, Held)>>,
+    copy: Mutex<Option<Reading>>,
     /// The stamp that the last 401 led to, and when.
     remedy: Mutex<Option<(String, Instant)>>,
     /// When the last renewal ended, and how. Holding it is this process's turn to renew.
@@ -29,13 +31,19 @@ pub struct SignIn {
 
 type Held = Option<Arc<Authorization>>;
 
+struct Reading {
+    held: Held,
+    mark: Mark,
+    read: Instant,
+}
+
 impl SignIn {
     pub fn new(gate: Arc<Gate>, server: Arc<Server>) -> Self {
         let watch = (!server.has_own_credential()).then(|| Vault { gate: &gate, origin: server.origin() }.watch());
         Self { gate, server, watch, copy: Mutex::default(), remedy: Mutex::default(), renewed: <_>::default() }
     }
 
-    /// The bearer token to send now, or `None` if the server has no sign-in. It costs one `stat` until one is due.
+    /// The bearer token to send now, or `None` if the server has no sign-in.
     pub async fn token(&self) -> Result<Option<String>> {
         let Some(held) = self.held()? else { return Ok(None) };
         let tokens = self.tokens_of(Some(&held))?;
@@ -133,8 +141,12 @@ impl SignIn {
     }
 
     fn held(&self) -> Result<Held> {
-        let Some(mark) = self.watch.as_ref().map(Watch::mark) else { return Ok(None) };
-        let copy = self.copy.lock().as_ref().filter(|copy| copy.0 == mark).map(|copy| copy.1.clone());
+        let Some(watch) = &self.watch else { return Ok(None) };
+        let is_good = |copy: &&Reading| match copy.held {
+            Some(_) => copy.mark == watch.mark(),
+            None => copy.read.elapsed() < ABSENCE,
+        };
+        let copy = self.copy.lock().as_ref().filter(is_good).map(|copy| copy.held.clone());
         copy.map_or_else(|| self.read(), Ok)
     }
 
@@ -143,7 +155,7 @@ impl SignIn {
         let mark = self.watch.as_ref().and_then(Watch::mark);
         let unreadable = |cause| format!("the sign-in to {} cannot be read: {cause}", self.server.name);
         let held = self.vault().read().map_err(unreadable)?.map(Arc::new);
-        *self.copy.lock() = Some((mark, held.clone()));
+        *self.copy.lock() = Some(Reading { held: held.clone(), mark, read: Instant::now() });
         Ok(held)
     }
 

@@ -25,9 +25,8 @@ impl Host {
     /// Its tasks last as long as the runtime.
     pub fn start(gate: Arc<Gate>) -> Arc<Self> {
         let host = Arc::new(Self { gate, clerk: Clerk::default(), lookout: Lookout::default() });
-        let [admitting, settling, watching] = [(); 3].map(|()| host.clone());
-        tokio::spawn(async move { admitting.clerk.admit_batches(&admitting.gate).await });
-        tokio::spawn(async move { settling.clerk.record_outcomes(&settling.gate).await });
+        let [working, watching] = [(); 2].map(|()| host.clone());
+        tokio::spawn(async move { working.clerk.work(&working.gate).await });
         tokio::spawn(async move { watching.lookout.keep_watch(&watching.gate).await });
         host
     }

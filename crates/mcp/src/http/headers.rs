@@ -17,7 +17,7 @@ const ENCODED: (&str, &str) = ("=?base64?", "?=");
 
 /// Those for a modern request in this `version`.
 pub fn of(request: &Frame, version: &str) -> HeaderMap {
-    let mut headers = HeaderMap::with_capacity(12);
+    let mut headers = HeaderMap::with_capacity(3);
     headers.insert(VERSION, encode(version));
     headers.insert(METHOD, encode(request.method().unwrap_or_default()));
     if let Some(name) = name_in(request) {

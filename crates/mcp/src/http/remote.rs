@@ -10,6 +10,7 @@ use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, LOCATION, USER_AGENT, WWW_AUTHENTICATE};
 use http::{HeaderMap, HeaderName, HeaderValue, Method, Request, StatusCode, Uri};
+use http_body_util::Full;
 use parking_lot::Mutex;
 use percent_encoding::percent_decode_str;
 use tokio::time::timeout;
@@ -96,12 +97,12 @@ impl Remote {
     /// Posts a message of the legacy session or, given its `modern` headers, one that stands alone.
     pub async fn post(&self, body: Bytes, modern: Option<HeaderMap>) -> Result<Answer, Failure> {
         let headers = modern.unwrap_or_else(|| self.session_headers());
-        self.send(Method::POST, headers, body).await.map(|(answer, _)| answer)
+        self.send(Method::POST, &headers, body).await.map(|(answer, _)| answer)
     }
 
     /// Posts an `initialize`. The session that it opens is ours from then on.
     pub async fn begin_session(&self, body: Bytes) -> Result<Answer, Failure> {
-        let (answer, session) = self.send(Method::POST, HeaderMap::new(), body).await?;
+        let (answer, session) = self.send(Method::POST, &HeaderMap::new(), body).await?;
         if !matches!(answer, Answer::Rejected { .. }) {
             self.state.lock().session = session;
         }
@@ -122,7 +123,7 @@ impl Remote {
     pub async fn open_stream(&self, after: Option<HeaderValue>) -> Result<Option<Events>, Failure> {
         let mut headers = self.session_headers();
         headers.extend(after.map(|id| (HeaderName::from_static("last-event-id"), id)));
-        match self.send(Method::GET, headers, Bytes::new()).await?.0 {
+        match self.send(Method::GET, &headers, Bytes::new()).await?.0 {
             Answer::Events(events) => Ok(Some(*events)),
             // The server still takes an earlier stream for open, or is busy.
             Answer::Rejected { status: StatusCode::CONFLICT | StatusCode::TOO_MANY_REQUESTS, failure, .. } => {
@@ -160,12 +161,12 @@ impl Remote {
     pub(crate) async fn end_session(&self) {
         let headers = self.session_headers();
         if self.state.lock().session.take().is_some() {
-            let _ = timeout(FAREWELL, self.send(Method::DELETE, headers, Bytes::new())).await;
+            let _ = timeout(FAREWELL, self.send(Method::DELETE, &headers, Bytes::new())).await;
         }
     }
 
     fn session_headers(&self) -> HeaderMap {
-        let (state, mut headers) = (self.state.lock(), HeaderMap::with_capacity(12));
+        let (state, mut headers) = (self.state.lock(), HeaderMap::with_capacity(3));
         headers.extend(state.session.clone().map(|session| (SESSION, session)));
         headers.extend(state.version.clone().map(|version| (VERSION, version)));
         headers
@@ -175,21 +176,13 @@ impl Remote {
     async fn send(
         &self,
         method: Method,
-        mut headers: HeaderMap,
+        headers: &HeaderMap,
         body: Bytes,
     ) -> Result<(Answer, Option<HeaderValue>), Failure> {
-        let accept = if method == Method::GET { EVENT_STREAM } else { "application/json, text/event-stream" };
-        headers.insert(ACCEPT, HeaderValue::from_static(accept));
-        if method == Method::POST {
-            headers.insert(CONTENT_TYPE, HeaderValue::from_static(JSON));
-        }
-        headers.extend(self.headers.iter().map(|(name, value)| (name.clone(), value.clone())));
         let (mut redirects, mut has_renewed) = (0, false);
         loop {
             let token = self.credentials.token().await.map_err(Failure::NoCredential)?;
-            let mut request = Request::new(body.clone().into());
-            (*request.method_mut(), *request.uri_mut()) = (method.clone(), self.state.lock().target.clone());
-            *request.headers_mut() = headers.clone();
+            let mut request = self.request(&method, headers, body.clone());
             if let Some(bearer) = token.as_ref().and_then(|token| format!("Bearer {token}").parse().ok()) {
                 request.headers_mut().insert(AUTHORIZATION, bearer);
             }
@@ -215,6 +208,25 @@ impl Remote {
                 return Ok((answer, session));
             }
         }
+    }
+
+    fn request(&self, method: &Method, headers: &HeaderMap, body: Bytes) -> Request<Full<Bytes>> {
+        let mut all = HeaderMap::with_capacity(headers.len() + self.headers.len() + 6);
+        if method == Method::GET {
+            all.insert(ACCEPT, const { HeaderValue::from_static(EVENT_STREAM) });
+        } else {
+            all.insert(ACCEPT, const { HeaderValue::from_static("application/json, text/event-stream") });
+        }
+        if method == Method::POST {
+            all.insert(CONTENT_TYPE, const { HeaderValue::from_static(JSON) });
+        }
+        for (name, value) in headers.iter().chain(&self.headers) {
+            all.insert(name, value.clone());
+        }
+        let mut request = Request::new(body.into());
+        (*request.method_mut(), *request.uri_mut(), *request.headers_mut()) =
+            (method.clone(), self.state.lock().target.clone(), all);
+        request
     }
 
     /// False for another origin, which must not be sent our credentials.
