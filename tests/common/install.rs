@@ -32,7 +32,7 @@ impl Installer {
 
     pub(crate) fn npm_packages(&self) -> Result<(), String> {
         let npm = ["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"];
-        self.once("package-lock.json", "Node.js 20 or later, with npm", &[&npm])
+        self.once("package-lock.json", "Node.js 26 or later, with npm", &[&npm])
     }
 
     /// Runs `commands` unless they have already succeeded with the file `pins` as it is now.

@@ -18,7 +18,7 @@ const PACKAGE: &str = "node_modules/@modelcontextprotocol/conformance";
 const SDK_SOURCE: &str = "mcp-2.4.1";
 
 /// A failure is kept, so that every test reports its cause.
-static INSTALLED: LazyLock<Result<Installed, String>> = LazyLock::new(install);
+static INSTALLED: LazyLock<Result<PathBuf, String>> = LazyLock::new(install);
 
 pub(crate) struct Report {
     /// The suite's own verdict, which counts only the scored scenarios.
@@ -41,15 +41,10 @@ pub(crate) struct Check {
     pub(crate) error_message: Option<String>,
 }
 
-struct Installed {
-    folder: PathBuf,
-    node: PathBuf,
-}
-
 /// Runs `conformance ARGS`, with its mock servers on loopback.
 pub(crate) fn run(args: &[&str]) -> Report {
-    let (Installed { folder, node }, results) = (installed(), TempDir::new().unwrap());
-    let mut command = Command::new(node);
+    let (folder, results) = (installed(), TempDir::new().unwrap());
+    let mut command = Command::new("node");
     command.args(["--require", packages::LOOPBACK]).arg(folder.join(PACKAGE).join("dist/index.js"));
     let output = command.args(args).arg("--output-dir").arg(results.path()).output().unwrap();
     Report {
@@ -61,7 +56,7 @@ pub(crate) fn run(args: &[&str]) -> Report {
 
 /// The scored scenarios of a revision, for the `role` of `server` or `client`.
 pub(crate) fn required(revision: &str, role: &str) -> Vec<String> {
-    let yaml = fs::read_to_string(installed().folder.join(format!("{PACKAGE}/requirements/{revision}.yaml"))).unwrap();
+    let yaml = fs::read_to_string(installed().join(format!("{PACKAGE}/requirements/{revision}.yaml"))).unwrap();
     let section = yaml.lines().skip_while(|line| *line != format!("{role}:")).skip(1);
     let section = section.take_while(|line| !line.starts_with(char::is_alphabetic));
     section.filter_map(|line| line.strip_prefix("  - ")).map(String::from).collect()
@@ -69,7 +64,7 @@ pub(crate) fn required(revision: &str, role: &str) -> Vec<String> {
 
 /// The server that the scenarios are written for, at `/mcp`. It speaks both eras.
 pub(crate) fn test_server() -> Service {
-    let source = installed().folder.join(SDK_SOURCE).join("examples/servers/everything-server");
+    let source = installed().join(SDK_SOURCE).join("examples/servers/everything-server");
     let mut python = Command::new(packages::interpreter());
     Service::start(python.args(["-m", "mcp_everything_server", "--port", "0"]).current_dir(source))
 }
@@ -99,27 +94,16 @@ fn read_results(folder: &Path) -> BTreeMap<String, Vec<Check>> {
     scenarios
 }
 
-fn installed() -> &'static Installed {
+fn installed() -> &'static Path {
     INSTALLED.as_ref().unwrap_or_else(|failure| panic!("{failure}"))
 }
 
-fn install() -> Result<Installed, String> {
+fn install() -> Result<PathBuf, String> {
     let installer = Installer::new("conformance", "tests/conformance/suite");
     installer.npm_packages()?;
     let python = packages::interpreter();
     let download = [&python, "-m", "pip", "download", "--quiet", "--no-deps", "--requirement", "server.txt"];
     let unpack = ["tar", "-xzf", &format!("{SDK_SOURCE}.tar.gz")];
     installer.once("server.txt", "pip and tar", &[&download, &unpack])?;
-    Ok(Installed { node: node_22(&installer)?, folder: installer.folder })
-}
-
-fn node_22(installer: &Installer) -> Result<PathBuf, String> {
-    let is_recent = Command::new("node").args(["-p", "parseInt(process.versions.node) >= 22"]).output();
-    if is_recent.is_ok_and(|answer| answer.stdout.starts_with(b"true")) {
-        return Ok("node".into());
-    }
-    let create = "micromamba create --yes --quiet --prefix ./node --channel conda-forge --file node.txt";
-    let needs = "Node.js 22 or later on PATH, or micromamba to install it";
-    installer.once("node.txt", needs, &[&create.split(' ').collect::<Vec<_>>()])?;
-    Ok(installer.folder.join("node/bin/node"))
+    Ok(installer.folder)
 }

@@ -1,7 +1,5 @@
 //! The real binary, between a scripted agent and a server that misbehaves to order.
 
-#![expect(clippy::unwrap_used, clippy::panic, reason = "in a test's helpers, a panic is the report")]
-
 mod allowlist;
 mod approve;
 mod bad_input;
@@ -9,6 +7,7 @@ mod bridge;
 mod cards;
 mod consent;
 mod explain;
+mod gateway;
 mod grants;
 mod guide;
 mod layers;
@@ -20,6 +19,7 @@ mod processes;
 mod record;
 mod refusals;
 mod relay;
+mod remote;
 mod rules;
 mod secrets;
 mod server_requests;

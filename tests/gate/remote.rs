@@ -237,16 +237,17 @@ fn a_certificate_must_come_from_a_trusted_authority() {
 fn proxy_settings_are_honoured() {
     for (variable, flags) in [("HTTP_PROXY", &[][..]), ("HTTPS_PROXY", &["tls"])] {
         let (world, remote, proxy) = (World::new(), Remote::start(flags), Remote::start(&[]));
-        let read_with = |exempt: &str| {
-            let mut run = world.run_url(&remote.url());
+        let read_with = |host: &str, exempt: &str| {
+            let mut run = world.run_url(&remote.url().replace("127.0.0.1", host));
             run.env(variable, &proxy.service.origin).env("NO_PROXY", exempt);
             run.envs(flags.first().map(|_| ("SSL_CERT_FILE", remote.side.path("ca.pem"))));
             assert_eq!(read(&mut Agent::start(run, Era::Modern)), "done");
             proxy.requests()
         };
-        assert!(read_with("127.0.0.1").is_empty());
-        let seen = read_with("other.test");
-        assert!(word(&seen[0]["path"]).contains(remote.service.address()), "{seen:?}");
+        assert!(read_with("127.0.0.1", "").is_empty());
+        // Only the proxy knows where this name leads.
+        let seen = read_with("notes.test", "other.test");
+        assert!(word(&seen[0]["path"]).contains("notes.test:"), "{seen:?}");
     }
 }
 

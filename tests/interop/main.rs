@@ -1,9 +1,7 @@
 //! The official MCP SDKs and reference servers, through the real binary.
 //!
 //! The scripts in `sdk/` only relay, so each scenario is written once and runs with every client. The first run
-//! installs the pinned packages under `target/tmp`, and needs Node.js 20 and Python 3.11 or later.
-
-#![expect(clippy::panic, clippy::unwrap_used, reason = "a helper fails its test by panicking")]
+//! installs the pinned packages under `target/tmp`, and needs Node.js 26 and Python 3.11 or later.
 
 /// Makes a test of each scenario for each of the clients.
 macro_rules! test_with {

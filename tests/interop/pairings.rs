@@ -61,12 +61,12 @@ fn a_legacy_client_cannot_reach_the_modern_server_directly() {
 fn pair(sdk: &Sdk, speaks: Speaks, transport: Option<&str>, route: Route) {
     let site = notebook(speaks, transport).by(route);
     let mut agent = site.gated(sdk, &["elicitation"]);
-    // On stdio a modern client is left to fall back, which keeps the server's forms working.
-    let is_modern = sdk.modern && (speaks != Legacy || route != Route::Run);
+    // With stdio on both sides, a modern client is left to fall back by itself.
+    let is_modern = sdk.modern && (speaks != Legacy || route != Route::Run || transport != STDIO);
     assert_eq!(agent.greeting["modern"], is_modern);
     assert_eq!(agent.greeting["serverInfo"]["name"], "notes");
 
-    let expected = take_notes(&mut agent, "", !(is_modern && speaks == Legacy));
+    let expected = take_notes(&mut agent, "");
     assert_eq!(site.record_after(agent), expected);
 }
 
@@ -77,7 +77,7 @@ fn combined(sdk: Sdk) {
     // A list does not wait long for a server, but a call does.
     assert_eq!(agent.call("notes__list_notes", &json!({}), &[]).text(), "");
 
-    let expected = take_notes(&mut agent, "notes__", true);
+    let expected = take_notes(&mut agent, "notes__");
     assert_eq!(site.record_after(agent)[1..], expected);
 }
 
@@ -95,7 +95,7 @@ fn notebook(speaks: Speaks, transport: Option<&str>) -> Site {
 }
 
 /// Gives what the record should then hold.
-fn take_notes(agent: &mut Agent, prefix: &str, server_can_ask: bool) -> [&'static str; 4] {
+fn take_notes(agent: &mut Agent, prefix: &str) -> [&'static str; 4] {
     let [add, add_signed, list] = ["add_note", "add_signed_note", "list_notes"].map(|tool| format!("{prefix}{tool}"));
     assert_eq!(agent.list_tools().len(), 3);
 
@@ -106,15 +106,14 @@ fn take_notes(agent: &mut Agent, prefix: &str, server_can_ask: bool) -> [&'stati
     assert_eq!(agent.greeting["modern"], added.asked[0]["id"] == "nodgate", "{added:?}");
 
     let (note, answers) = (json!({ "text": "signed" }), [decide("allow_once"), accept(json!({ "name": "Ada" }))]);
-    let (notes, signing) = if server_can_ask {
-        let signed = agent.call(&add_signed, &note, &answers);
-        assert_eq!(signed.text(), "added");
-        assert_eq!(signed.asked[1]["params"]["message"], "Who signs?");
-        ("plain, signed by Ada", "add_signed_note write ask once ok")
-    } else {
-        assert_eq!(agent.call(&add_signed, &note, &answers[..1]).result()["isError"], true);
-        ("plain", "add_signed_note write ask once error")
-    };
-    assert_eq!(agent.call(&list, &json!({}), &[]).text(), notes);
-    ["add_note write ask deny not-run", "add_note write ask once ok", signing, "list_notes read allow - ok"]
+    let signed = agent.call(&add_signed, &note, &answers);
+    assert_eq!(signed.text(), "added");
+    assert_eq!(signed.asked[1]["params"]["message"], "Who signs?");
+    assert_eq!(agent.call(&list, &json!({}), &[]).text(), "plain, signed by Ada");
+    [
+        "add_note write ask deny not-run",
+        "add_note write ask once ok",
+        "add_signed_note write ask once ok",
+        "list_notes read allow - ok",
+    ]
 }

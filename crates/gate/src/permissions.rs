@@ -111,6 +111,11 @@ impl Listing {
         !permissions.is_switched_off(&tool.name) && !is_hidden()
     }
 
+    /// False for an app that is switched off as a whole.
+    pub fn shows_any(&self) -> bool {
+        self.policy.as_ref().is_none_or(|policy| policy.server(&self.server.name, self.server.start).is_enabled())
+    }
+
     /// Whether the two would show any of these tools differently.
     pub fn differs_from(&self, other: &Self, catalog: &Catalog) -> bool {
         let digest = |listing: &Self| listing.policy.as_ref().map(|policy| policy.digest().to_owned());

@@ -63,7 +63,7 @@ impl Gate {
         // Read while the store is locked, or a request made under a newer policy could be taken for a stale one.
         let policy_of = |project: &str| {
             // A name that is not Unicode was stored changed, and leads to no folder.
-            let folder = Some(Path::new(project)).filter(|_| !project.contains(char::REPLACEMENT_CHARACTER))?;
+            let folder = (!project.contains(char::REPLACEMENT_CHARACTER)).then(|| Path::new(project))?;
             Some(self.policy_in(folder).ok()?.digest().into())
         };
         if tx.sweep_requests(policy_of, &self.roster)? {

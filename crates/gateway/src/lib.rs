@@ -53,6 +53,11 @@ pub async fn serve(gate: Arc<Gate>, options: Options) -> Result<()> {
     let (callers, endpoints) = (Callers::new(options.anonymous), Endpoints::new(host.clone(), &options));
     let gateway = Arc::new(Gateway { gate, origins, callers, endpoints });
     log::note(format_args!("listening on {}", listener.origin()));
+    if listener.is_exposed() {
+        log::note(
+            "tokens and calls cross the network unencrypted; give --tls-cert and --tls-key, or end TLS in a proxy",
+        );
+    }
     gateway.note_what_is_missing(options.anonymous);
 
     let tick = |has_policy_changed| {

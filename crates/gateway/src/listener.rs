@@ -53,6 +53,10 @@ impl Listener {
         format!("{}://{}", if self.tls.is_some() { "https" } else { "http" }, self.address)
     }
 
+    pub(crate) fn is_exposed(&self) -> bool {
+        self.tls.is_none() && !self.address.ip().is_loopback()
+    }
+
     /// Never ends.
     pub(crate) async fn accept(&self, gateway: &Arc<Gateway>) {
         loop {

@@ -53,11 +53,12 @@ impl Fault {
 
 impl From<Error> for Fault {
     fn from(error: Error) -> Self {
-        let is_unknown_server = matches!(error, Error::Usage(_) | Error::Refused(_));
-        Self::new(
-            if is_unknown_server { StatusCode::NOT_FOUND } else { StatusCode::SERVICE_UNAVAILABLE },
-            error.to_string(),
-        )
+        match error {
+            Error::Usage(_) => Self::new(StatusCode::NOT_FOUND, "the policy has no server of this name"),
+            // It waits for trust.
+            Error::Refused(text) => Self::new(StatusCode::NOT_FOUND, text),
+            other => Self::new(StatusCode::SERVICE_UNAVAILABLE, other.to_string()),
+        }
     }
 }
 

@@ -2,6 +2,8 @@
 
 use nodgate_json::Object;
 
+use crate::method;
+
 pub const MODERN_VERSION: &str = "2026-07-28";
 /// Newest first.
 pub const LEGACY_VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
@@ -64,9 +66,22 @@ impl Client {
 
     /// Forms came before links, so a client that names neither has forms.
     pub fn declares_forms(&self) -> bool {
-        let capabilities = self.capabilities.as_deref().and_then(Object::parse).unwrap_or_default();
+        let capabilities = self.capabilities();
         let modes = capabilities.get("elicitation").and_then(Object::parse);
         modes.is_some_and(|modes| modes.get("form").is_some() || modes.get("url").is_none())
+    }
+
+    pub fn can_answer(&self, request: &str) -> bool {
+        method::INPUTS.iter().any(|(name, needed)| *name == request && self.capabilities().get(needed).is_some())
+    }
+
+    /// JSON. Those of its capabilities that say what it can be asked.
+    pub fn answerable(&self) -> String {
+        let all = self.capabilities();
+        method::INPUTS
+            .iter()
+            .fold(Object::default(), |kept, (_, name)| kept.with_some(*name, all.get(name)))
+            .to_string()
     }
 
     /// `meta`, with what a modern request from this client must carry.
@@ -74,6 +89,10 @@ impl Client {
         meta.with(meta::VERSION, nodgate_json::quote(MODERN_VERSION))
             .with(meta::CAPABILITIES, self.capabilities.as_deref().unwrap_or("{}"))
             .with_some(meta::CLIENT_INFO, self.info.as_deref())
+    }
+
+    fn capabilities(&self) -> Object<'_> {
+        self.capabilities.as_deref().and_then(Object::parse).unwrap_or_default()
     }
 
     fn new(era: Era, capabilities: Option<&str>, info: Option<&str>) -> Self {

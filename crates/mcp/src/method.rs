@@ -24,6 +24,7 @@ pub const GET_PROMPT: &str = "prompts/get";
 
 pub const ELICIT: &str = "elicitation/create";
 pub const SAMPLE: &str = "sampling/createMessage";
+pub const LIST_ROOTS: &str = "roots/list";
 
 pub const INITIALIZED: &str = "notifications/initialized";
 pub const CANCELLED: &str = "notifications/cancelled";
@@ -60,6 +61,9 @@ pub const HOUSEKEEPING: &[&str] = &[
     LIST_PROMPTS,
     COMPLETE,
 ];
+
+/// What a server may ask of a client, each with the capability that it needs.
+pub const INPUTS: [(&str, &str); 3] = [(ELICIT, "elicitation"), (SAMPLE, "sampling"), (LIST_ROOTS, "roots")];
 
 /// The requests that the modern era no longer has.
 pub const LEGACY_ONLY: &[&str] = &[INITIALIZE, PING, SET_LOG_LEVEL, SUBSCRIBE, UNSUBSCRIBE];

@@ -153,6 +153,10 @@ impl Lane {
         self.peer.ask_on(self.outlet.as_ref(), id, line, cancelled).await
     }
 
+    pub fn leads_to_same_peer(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.peer, &other.peer)
+    }
+
     /// Whether the request has a stream of its own, which the client holds open until there is a reply.
     pub fn is_own_stream(&self) -> bool {
         self.outlet.is_some()

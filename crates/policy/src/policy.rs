@@ -180,8 +180,12 @@ impl<'a> ServerPolicy<'a> {
         self.owners_settings().any(|settings| settings.class_override(tool, inferred) == class)
     }
 
+    pub fn is_enabled(&self) -> bool {
+        self.voices().all(|voice| voice.settings.enabled)
+    }
+
     pub fn is_switched_off(&self, tool: &str) -> bool {
-        self.voices().any(|voice| !voice.settings.enabled || voice.settings.is_switched_off(tool))
+        !self.is_enabled() || self.voices().any(|voice| voice.settings.is_switched_off(tool))
     }
 
     pub fn asks_every_time(&self) -> bool {

@@ -1,6 +1,6 @@
 //! The agent's side of a session. On the combined endpoint, the sessions with all servers share it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use nodgate_gate::{Caller, Conversation};
 use nodgate_mcp::{Channel, Client, Peer};
@@ -18,6 +18,8 @@ pub(crate) struct Agent {
     pub(crate) chat: Conversation,
     /// The agent as it introduced itself in `initialize`.
     pub(crate) introduced: Mutex<Option<Arc<Client>>>,
+    /// The agent as its first modern request showed it. A legacy server is told of this one.
+    pub(crate) first_modern: OnceLock<Client>,
     pub(crate) work: TaskTracker,
     /// The agent has gone, so nothing may wait for it or for a person.
     pub(crate) leaving: CancellationToken,
@@ -26,8 +28,8 @@ pub(crate) struct Agent {
 impl Agent {
     pub(crate) fn new(host: Arc<Host>, caller: Arc<Caller>, channel: Channel, chat: Conversation) -> Arc<Self> {
         let peer = Peer::new(channel, format!("nodgate-{}", host.gate.process()));
-        let (introduced, work, leaving) = Default::default();
-        Arc::new(Self { host, caller, peer, chat, introduced, work, leaving })
+        let (introduced, first_modern, work, leaving) = Default::default();
+        Arc::new(Self { host, caller, peer, chat, introduced, first_modern, work, leaving })
     }
 
     pub(crate) fn legacy_client(&self) -> Arc<Client> {

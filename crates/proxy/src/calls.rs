@@ -5,7 +5,8 @@ use std::sync::Arc;
 use nodgate_gate::{Outcome, Receipt};
 use nodgate_mcp::{Failure, Frame};
 
-use crate::admission::{Matter, admit, describe};
+use crate::admission::{Matter, admit};
+use crate::bridge::pushed;
 use crate::exchange::{Exchange, Stop};
 use crate::link::Link;
 use crate::session::Session;
@@ -36,7 +37,13 @@ async fn run(session: &Arc<Session>, exchange: &mut Exchange) -> Result<(Frame, 
             Ok(running) => running,
             Err(failure) => return Err(stop_for(&failure, permit.redeem().1, round)),
         };
-        let (reply, receipt) = match running.call(permit, &exchange.frame, &exchange.turn).await {
+        let sent = if running.to_legacy.get().is_some() {
+            Box::pin(pushed::call(session, exchange, &running, permit)).await?
+        } else {
+            let (sending, receipt) = running.call(permit, &exchange.frame, &exchange.turn);
+            (sending.await, receipt)
+        };
+        let (reply, receipt) = match sent {
             (Ok(reply), receipt) => (reply, receipt),
             (Err(failure), receipt) => return Err(stop_for(&failure, receipt, round)),
         };
@@ -44,10 +51,7 @@ async fn run(session: &Arc<Session>, exchange: &mut Exchange) -> Result<(Frame, 
             return Ok((reply, receipt, running));
         }
         round += 1;
-        let receipt = Box::pin(rounds::gather_input(session, exchange, &running, &reply, receipt, round)).await?;
-        let call;
-        (call, link) = Box::pin(describe(session, exchange, Matter::Request)).await?;
-        permit = session.gate.admit_again(call, receipt).map_err(Stop::Refused)?;
+        (permit, link) = Box::pin(rounds::go_on(session, exchange, &running, &reply, receipt, round)).await?;
     }
 }
 

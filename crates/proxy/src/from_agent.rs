@@ -78,6 +78,11 @@ impl Endpoint {
         if known == Some(method::INITIALIZE) {
             *self.agent.introduced.lock() = Some(Arc::new(Client::from_initialize(&frame.body())));
         }
+        if self.agent.first_modern.get().is_none()
+            && let Some(client) = Client::from_meta(&frame.object("_meta"))
+        {
+            self.agent.first_modern.get_or_init(|| client);
+        }
         match &self.reach {
             Reach::One(session) => session.serve(frame, turn, mirrored.flatten()),
             Reach::All(hub) => hub.serve(frame, turn, mirrored.flatten()),

@@ -98,16 +98,18 @@ async fn pass_on(session: &Session, link: &Link, notice: Frame, lane: Option<&La
     }
 }
 
-/// Only an agent with a session of its own can be asked: on a shared server, nothing says whose call a request is for.
 fn take_request(session: Option<Arc<Session>>, link: &Arc<Link>, frame: Frame, mut turn: Turn, lane: Option<&Lane>) {
     if let Some(session) = session.filter(|session| !session.agent.peer.is_shared() && link.to_legacy.get().is_none()) {
         let (lane, frame) = session.agent.peer.route(frame, lane);
         session.agent.work.spawn(relay_request(session.clone(), link.clone(), frame, turn, lane));
         return;
     }
-    let line = match frame.method() {
-        Some(method::PING) => message::result(turn.id(), Object::default()),
-        _ => message::error(Some(turn.id()), METHOD_NOT_FOUND, "nodgate has no agent to put this request to", None),
+    let line = if frame.method() == Some(method::PING) {
+        message::result(turn.id(), Object::default())
+    } else {
+        let Some(untaken) = link.askable.offer(frame, turn, lane) else { return };
+        turn = untaken;
+        message::error(Some(turn.id()), METHOD_NOT_FOUND, "nodgate cannot tell which call this request is for", None)
     };
     tokio::spawn(async move { turn.reply(line).await });
 }

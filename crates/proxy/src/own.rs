@@ -46,7 +46,7 @@ impl Introduction {
 }
 
 /// The `params` of an `initialize` of our own. `capabilities` are JSON.
-pub(crate) fn greeting(capabilities: &'static str) -> Object<'static> {
+pub(crate) fn greeting(capabilities: &str) -> Object<'_> {
     Object::default()
         .with("protocolVersion", quote(LEGACY_VERSIONS[0]))
         .with("capabilities", capabilities)

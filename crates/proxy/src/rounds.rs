@@ -3,10 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use nodgate_gate::{Outcome, Receipt};
+use nodgate_gate::{Outcome, Permit, Receipt};
 use nodgate_json::Object;
 use nodgate_mcp::{Era, Failure, Frame, message};
 
+use crate::admission::{Matter, Route, describe};
 use crate::exchange::{Exchange, Stop};
 use crate::link::Link;
 use crate::sampling;
@@ -21,8 +22,21 @@ pub(crate) fn needs_input(reply: &Frame) -> bool {
     reply.text("resultType").as_deref() == Some("input_required")
 }
 
-/// Gets what `reply` asks for, and makes the exchange the request that carries it to the server.
-pub(crate) async fn gather_input(
+/// Gets what `reply` asks for, makes the exchange the request that carries it, and has that admitted.
+pub(crate) async fn go_on(
+    session: &Arc<Session>,
+    exchange: &mut Exchange,
+    link: &Arc<Link>,
+    reply: &Frame,
+    receipt: Receipt,
+    round: usize,
+) -> Result<(Permit, Route), Stop> {
+    let receipt = gather_input(session, exchange, link, reply, receipt, round).await?;
+    let (call, route) = describe(session, exchange, Matter::Request).await?;
+    Ok((session.gate.admit_again(call, receipt).map_err(Stop::Refused)?, route))
+}
+
+async fn gather_input(
     session: &Arc<Session>,
     exchange: &mut Exchange,
     link: &Arc<Link>,

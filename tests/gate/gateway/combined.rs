@@ -212,3 +212,18 @@ fn servers_come_and_go_with_the_policy() {
         old.await_no_descendants();
     }
 }
+
+#[test]
+fn a_server_that_is_switched_off_is_not_started_for_a_list_and_is_announced_once_it_is_on() {
+    let world = super::notes(&[], "enabled = false");
+    let gateway = world.serve("--anonymous");
+    let mut agent = gateway.at("/mcp").agent(Era::Legacy);
+    let mut notices = agent.listen();
+    assert_eq!(agent.tool_names(), [""; 0]);
+    assert_eq!(agent.request("resources/list", json!({}))["result"]["resources"], json!([]));
+    assert!(world.received_lines().is_empty());
+
+    world.cli("set notes enabled true");
+    assert_eq!(notices.message()["method"], "notifications/tools/list_changed");
+    assert!(agent.tool_names().contains(&"notes__add".into()));
+}

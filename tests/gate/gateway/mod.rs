@@ -5,6 +5,7 @@ mod callers;
 mod combined;
 mod consent;
 mod credentials;
+mod legacy_server;
 mod lifetime;
 mod remote;
 mod sessions;

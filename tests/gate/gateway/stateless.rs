@@ -34,7 +34,7 @@ fn closing_the_response_cancels_that_call_alone() {
 }
 
 #[test]
-fn a_legacy_server_is_bridged_and_told_of_no_capabilities() {
+fn a_legacy_server_is_bridged_and_told_what_the_agent_can_answer() {
     let world = notes(&["legacy-only"], "");
     let gateway = world.serve("--anonymous");
     let mut agent = gateway.notes().agent(Era::Modern);
@@ -43,7 +43,10 @@ fn a_legacy_server_is_bridged_and_told_of_no_capabilities() {
     let (_, reply) = agent.call_and_respond("add", json!({}), accept("allow_once"));
     assert_eq!((fate(&reply).as_str(), &reply["result"]["resultType"]), ("ran", &json!("complete")));
     let handshakes = world.received("initialize");
-    assert_eq!(handshakes.iter().map(|it| &it["params"]["capabilities"]).collect::<Vec<_>>(), [&json!({})]);
+    assert_eq!(
+        handshakes.iter().map(|it| &it["params"]["capabilities"]).collect::<Vec<_>>(),
+        [&json!({ "elicitation": {} })]
+    );
 }
 
 #[test]

@@ -66,7 +66,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_CONNECT(self):
         self.note()
-        with socket.create_connection(("127.0.0.1", int(self.path.removeprefix("127.0.0.1:")))) as target:
+        with socket.create_connection(("127.0.0.1", int(self.path.rpartition(":")[2]))) as target:
             self.send_response(200)
             self.end_headers()
             other = {self.connection: target, target: self.connection}

@@ -66,7 +66,8 @@ impl World {
         authority.distinguished_name.push(DnType::CommonName, "test authority");
         let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate().unwrap()).unwrap();
         let key = KeyPair::generate().unwrap();
-        let certificate = CertificateParams::new(["127.0.0.1".to_owned()]).unwrap().signed_by(&key, &authority);
+        let certificate =
+            CertificateParams::new(["127.0.0.1", "notes.test"].map(String::from)).unwrap().signed_by(&key, &authority);
         self.write("ca.pem", authority.pem());
         self.write("cert.pem", certificate.unwrap().pem());
         self.write("key.pem", key.serialize_pem());

@@ -85,7 +85,7 @@ impl Events {
 
     pub(super) async fn next_event(&mut self) -> Result<Option<Sse>, Failure> {
         let Some(event) = self.stream.next().await else {
-            self.lease.take().map(Lease::give_back);
+            self.lease.take().into_iter().for_each(Lease::give_back);
             return Ok(None);
         };
         let event = event.map_err(|error| match error {

@@ -1,5 +1,6 @@
 //! Between an agent and a server that have no era in common.
 
+pub(crate) mod pushed;
 pub(crate) mod to_legacy;
 pub(crate) mod to_modern;
 

@@ -1,4 +1,4 @@
-//! A modern agent on a server that is only legacy. We hold a session in which the server may ask for nothing.
+//! A modern agent on a server that is only legacy. We hold the session for it.
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -34,7 +34,9 @@ pub(crate) async fn probe(link: &Arc<Link>) -> Result<(), Failure> {
 
 /// Begins the session. A server that refuses is left to answer the agent's requests as it will.
 pub(crate) async fn greet(link: &Arc<Link>) -> Result<(), Failure> {
-    let reply = link.ask(Own::Initialize, own::greeting("{}"), &Client::default(), None).await?;
+    let agent = link.session.upgrade().and_then(|session| session.agent.first_modern.get().map(Client::answerable));
+    let capabilities = agent.unwrap_or("{}".into());
+    let reply = link.ask(Own::Initialize, own::greeting(&capabilities), &Client::default(), None).await?;
     if !reply.is_error() {
         link.to_legacy.get_or_init(|| Introduction::of(&reply, &link.server.name));
         link.confirm_handshake().await;

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use nodgate_gate::{MAX_TOOLS, visible};
@@ -22,6 +23,8 @@ const FETCH: Duration = Duration::from_secs(90);
 pub(super) struct Member {
     pub(super) session: Arc<Session>,
     pub(super) prefix: String,
+    /// As the policy last had it.
+    is_on: AtomicBool,
     lists: [watch::Sender<Listed>; 4],
 }
 
@@ -37,7 +40,18 @@ struct Listed {
 
 impl Member {
     pub(super) fn new(prefix: &str, session: Arc<Session>) -> Arc<Self> {
-        Arc::new(Self { session, prefix: prefix.into(), lists: Default::default() })
+        Arc::new(Self { session, prefix: prefix.into(), is_on: AtomicBool::default(), lists: Default::default() })
+    }
+
+    pub(super) fn is_switched_on(&self) -> bool {
+        self.is_on.load(Ordering::Relaxed)
+    }
+
+    /// Returns whether it has been switched on or off.
+    pub(super) fn follow_policy(&self) -> bool {
+        let Session { gate, agent, upstream, .. } = &*self.session;
+        let is_on = gate.listing(&agent.caller, &upstream.server()).shows_any();
+        self.is_on.swap(is_on, Ordering::Relaxed) != is_on
     }
 
     pub(super) fn last(&self, list: List) -> Arc<[Item]> {

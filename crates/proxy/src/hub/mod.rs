@@ -79,18 +79,18 @@ impl Hub {
         self.members.send_if_modified(|members| {
             let is_first = members.is_none();
             let mut before = members.take().unwrap_or_default();
-            let mut has_gained = false;
+            let mut has_changed = false;
             let now = servers.into_iter().map(|server| {
                 let prefix = alias::prefix(&server.name);
                 let kept = before.remove(&prefix);
-                has_gained |= kept.is_none();
                 let new =
                     || Member::new(&prefix, Session::new(self.agent.clone(), server, self.standing.lock().clone()));
                 let member = kept.unwrap_or_else(new);
+                has_changed |= member.follow_policy();
                 (prefix, member)
             });
             *members = Some(now.collect());
-            is_news = !is_first && (has_gained || !before.is_empty());
+            is_news = !is_first && (has_changed || !before.is_empty());
             before.into_values().for_each(Member::retire);
             is_first || is_news
         });

@@ -14,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use self::remote::Posting;
+use crate::bridge::pushed::Askable;
 use crate::bridge::to_legacy;
 use crate::bridge::to_modern::{self, ToModern};
 use crate::own::{self, Introduction};
@@ -34,6 +35,7 @@ pub(crate) struct Link {
     pub(crate) to_modern: OnceLock<ToModern>,
     /// Set where the agent is modern and the server only legacy.
     pub(crate) to_legacy: OnceLock<Introduction>,
+    pub(crate) askable: Askable,
     /// Whether the server has been asked which of the two it is.
     pub(crate) is_probed: AtomicBool,
     pub(crate) tasks: Tasks,
@@ -98,10 +100,15 @@ impl Plain {
 
 impl Link {
     /// `request` is the frame that the permit is for.
-    pub(crate) async fn call(self: &Arc<Self>, permit: Permit, request: &Frame, turn: &Turn) -> (Reply, Receipt) {
-        let ((line, receipt), _running) = (permit.redeem(), self.calls.token());
+    pub(crate) fn call(
+        self: &Arc<Self>,
+        permit: Permit,
+        request: &Frame,
+        turn: &Turn,
+    ) -> (impl Future<Output = Reply>, Receipt) {
+        let (line, receipt) = permit.redeem();
         let resend = if receipt.only_reads() { Resend::EvenIfLost } else { Resend::IfUnread };
-        (self.send(request, line, Some(turn), resend).await, receipt)
+        (self.calls.track_future(self.send(request, line, Some(turn), resend)), receipt)
     }
 
     pub(crate) async fn relay(self: &Arc<Self>, request: &Plain, turn: Option<&Turn>) -> Reply {

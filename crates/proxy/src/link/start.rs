@@ -48,7 +48,7 @@ impl Link {
             }
         };
         let (peer, supplied) = (Peer::new(channel, id_prefix), server.names_secrets().then_some(supplied));
-        let (tools, to_modern, to_legacy, is_probed, tasks, calls) = Default::default();
+        let (tools, to_modern, to_legacy, askable, is_probed, tasks, calls) = Default::default();
         let link = Arc::new(Self {
             server,
             supplied,
@@ -57,6 +57,7 @@ impl Link {
             tools,
             to_modern,
             to_legacy,
+            askable,
             is_probed,
             tasks,
             peer,
