@@ -18,7 +18,7 @@ fn a_form_decides_the_call_in_both_eras() {
         assert_eq!(fate(&agent.call_and_respond("add", json!({}), accept("allow_once")).1), "ran");
         assert_eq!(fate(&agent.call_and_respond("add", json!({}), accept("allow_always")).1), "ran");
         assert!(!gateway.notes().agent(era).is_asked("add"));
-        world.assert_calls(&["add ask deny not-run", "add ask once ok", "add ask always ok", "add allow - ok"]);
+        world.assert_calls(&["add ask deny not-run", "add ask once ok", "add ask always ok", "add allow always ok"]);
     }
 }
 

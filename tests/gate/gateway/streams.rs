@@ -79,7 +79,7 @@ fn a_client_that_does_not_read_holds_back_its_server_and_no_other_caller() {
 
         for number in 0..COUNT {
             let progress = stream.next_text().unwrap();
-            assert!(progress.contains(&format!(r#""progress": {number},"#)), "{progress:.200}");
+            assert!(progress.replacen(": ", ":", 9).contains(&format!(r#""progress":{number},"#)), "{progress:.200}");
         }
         assert_eq!(fate(&stream.message()), "ran");
     }
