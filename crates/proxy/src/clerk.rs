@@ -50,9 +50,7 @@ impl Clerk {
             self.has_work.notified().await;
             let waiting = self.queue.lock().calls.len();
             let rounds = match waiting {
-                _ if waiting.max(last_batch) > 1 => {
-                    std::env::var("YIELDS").ok().and_then(|it| it.parse().ok()).unwrap_or(ROUNDS_FOR_COMPANY)
-                }
+                _ if waiting.max(last_batch) > 1 => ROUNDS_FOR_COMPANY,
                 0 => ROUNDS_FOR_REPLY,
                 _ => 0,
             };
