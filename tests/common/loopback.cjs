@@ -18,6 +18,17 @@ net.Socket.prototype.connect = function (...args) {
   const first = Array.isArray(args[0]) ? args[0][0] : args[0];
   const host = first && typeof first === "object" ? (first.path ? null : first.host) : args[1];
   if (typeof host !== "string" || LOOPBACK.includes(host)) return connect.apply(this, args);
-  process.nextTick(() => this.destroy(new Error(`not loopback: ${host}`)));
+  const refusal = new Error(`not loopback: ${host}`);
+  // For a request with its own Host header, Node names that host, and gives the URL's address through `lookup`.
+  const { lookup } = first;
+  if (lookup) {
+    first.lookup = (name, options, done) =>
+      lookup(name, options, (error, found, family) => {
+        const isLocal = [found].flat().every((place) => LOOPBACK.includes(place?.address ?? place));
+        done(error ?? (isLocal ? null : refusal), found, family);
+      });
+    if (!net.isIP(host)) return connect.apply(this, args);
+  }
+  process.nextTick(() => this.destroy(refusal));
   return this;
 };

@@ -92,7 +92,9 @@ class Agent:
             offered = self.request("initialize", **greeting)["capabilities"]
             self.send(method="notifications/initialized")
         given = {call["name"]: call["arguments"] for call in CONTEXT.get("toolCalls", [])}
-        for tool in self.request("tools/list")["tools"]:
+        tools = self.request("tools/list")["tools"]
+        given["json_schema_echo"] = {"schema": tools[0]["inputSchema"]} if tools else {}
+        for tool in tools:
             schema = tool["inputSchema"]
             made_up = {name: SAMPLES.get(schema["properties"][name].get("type")) for name in schema.get("required", [])}
             # That scenario's server can only list its tool.

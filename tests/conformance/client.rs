@@ -23,6 +23,11 @@ fn servers_that_are_their_own_issuer() {
     pass("2025-03-26", &["auth/2025-03-26-oauth-metadata-backcompat", "auth/2025-03-26-oauth-endpoint-fallback"]);
 }
 
+#[test]
+fn schemas_arrive_whole() {
+    pass("2026-07-28", &["json-schema-2020-12-preservation"]);
+}
+
 fn pass_required(revision: &str, scored: usize) {
     let required = suite::required(revision, "client");
     assert_eq!(required.len(), scored);

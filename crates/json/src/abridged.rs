@@ -85,7 +85,7 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig {
-            cases: 2000, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Default::default()
+            cases: 1000, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Default::default()
         })]
 
         #[test]

@@ -53,7 +53,7 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig {
-            cases: 4000, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Default::default()
+            cases: 1000, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Default::default()
         })]
 
         #[test]

@@ -78,10 +78,7 @@ impl Client {
     /// JSON. Those of its capabilities that say what it can be asked.
     pub fn answerable(&self) -> String {
         let all = self.capabilities();
-        method::INPUTS
-            .iter()
-            .fold(Object::default(), |kept, (_, name)| kept.with_some(*name, all.get(name)))
-            .to_string()
+        method::INPUTS.iter().fold(Object::default(), |kept, (_, name)| kept.with_some(name, all.get(name))).to_string()
     }
 
     /// `meta`, with what a modern request from this client must carry.

@@ -24,7 +24,6 @@ pub const GET_PROMPT: &str = "prompts/get";
 
 pub const ELICIT: &str = "elicitation/create";
 pub const SAMPLE: &str = "sampling/createMessage";
-pub const LIST_ROOTS: &str = "roots/list";
 
 pub const INITIALIZED: &str = "notifications/initialized";
 pub const CANCELLED: &str = "notifications/cancelled";
@@ -62,8 +61,8 @@ pub const HOUSEKEEPING: &[&str] = &[
     COMPLETE,
 ];
 
-/// What a server may ask of a client, each with the capability that it needs.
-pub const INPUTS: [(&str, &str); 3] = [(ELICIT, "elicitation"), (SAMPLE, "sampling"), (LIST_ROOTS, "roots")];
+/// What a server may ask in the middle of a call, each with the capability that it needs. Roots it asks for sooner.
+pub const INPUTS: [(&str, &str); 2] = [(ELICIT, "elicitation"), (SAMPLE, "sampling")];
 
 /// The requests that the modern era no longer has.
 pub const LEGACY_ONLY: &[&str] = &[INITIALIZE, PING, SET_LOG_LEVEL, SUBSCRIBE, UNSUBSCRIBE];

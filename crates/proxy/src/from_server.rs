@@ -76,6 +76,7 @@ async fn sort(link: &Arc<Link>, frame: Frame, lane: Option<&Lane>) {
 }
 
 async fn pass_on(session: &Session, link: &Link, notice: Frame, lane: Option<&Lane>) {
+    let Ok(notice) = link.without_secrets(notice) else { return };
     match notice.method() {
         // The agent knows the server's requests by other ids, and this one could name a form of ours.
         Some(method::CANCELLED) => return session.listeners.end(link, notice).await,
@@ -109,7 +110,8 @@ fn take_request(session: Option<Arc<Session>>, link: &Arc<Link>, frame: Frame, m
     } else {
         let Some(untaken) = link.askable.offer(frame, turn, lane) else { return };
         turn = untaken;
-        message::error(Some(turn.id()), METHOD_NOT_FOUND, "nodgate cannot tell which call this request is for", None)
+        let text = "nodgate cannot tell which call this request is for; try again when no other runs on this server";
+        message::error(Some(turn.id()), METHOD_NOT_FOUND, text, None)
     };
     tokio::spawn(async move { turn.reply(line).await });
 }

@@ -221,7 +221,10 @@ fn a_server_that_is_switched_off_is_not_started_for_a_list_and_is_announced_once
     let mut notices = agent.listen();
     assert_eq!(agent.tool_names(), [""; 0]);
     assert_eq!(agent.request("resources/list", json!({}))["result"]["resources"], json!([]));
-    assert!(world.received_lines().is_empty());
+    let mut modern = gateway.at("/mcp").agent(Era::Modern);
+    let _listening = modern.listen();
+    assert_eq!(modern.tool_names(), [""; 0]);
+    assert!(world.server_processes().is_empty());
 
     world.cli("set notes enabled true");
     assert_eq!(notices.message()["method"], "notifications/tools/list_changed");

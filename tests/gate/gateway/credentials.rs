@@ -99,3 +99,15 @@ fn a_server_is_not_started_without_its_secret_and_the_agent_is_told_why() {
     world.set_secret("key", SECRET);
     assert_eq!(fate(&gateway.notes().agent(Era::Legacy).call("read_note", json!({}))), "ran");
 }
+
+#[test]
+fn a_secret_is_kept_out_of_a_servers_log_messages() {
+    let world = notes(&[], "env = { STAND_IN = '${secret:key}' }");
+    world.set_secret("key", SECRET);
+    let gateway = world.serve("--anonymous");
+    let mut agent = gateway.notes().agent(Era::Legacy);
+    let log =
+        json!({ "method": "notifications/message", "params": { "level": "error", "data": format!("bad {SECRET}") } });
+    agent.begin_call("read_note", json!({ "do": "notify", "before": log, "after": log }));
+    assert_eq!(agent.next(|message| message["method"] == log["method"])["params"]["data"], "bad [secret]");
+}

@@ -34,7 +34,7 @@ fn a_denial_during_the_pause_keeps_the_answer_from_the_server() {
     world.cli("set notes level read-only");
     let id = agent.repeat(&paused, json!({ "server": accept("plum") }));
     assert_eq!(fate(&agent.reply(&id)), "deny level");
-    eventually(|| world.received("notifications/cancelled").pop());
+    eventually(|| world.received_lines().concat().contains("no usable reply").then_some(()));
     assert!(!world.received_lines().concat().contains("plum"));
 }
 
@@ -65,4 +65,15 @@ fn on_stdio_a_form_is_not_shown_while_it_could_be_another_calls() {
     assert_eq!(given(&second.call("read_note", json!({ "do": "elicit" })))["error"]["code"], -32601);
     world.write("go", "");
     assert_eq!(fate(&first.reply(&id)), "ran");
+
+    let paused = first.call("read_note", json!({ "do": "elicit", "id": 2 }));
+    assert_eq!(given(&second.call("read_note", json!({ "do": "elicit" })))["error"]["code"], -32601);
+    let id = first.repeat(&paused, json!({ "server": accept("yes") }));
+    assert_eq!(fate(&first.reply(&id)), "ran");
+
+    let id = first.begin_call("read_note", json!({ "do": "hang" }));
+    world.await_count("read_note", 5);
+    first.hang_up(&id);
+    eventually(|| world.received("notifications/cancelled").pop());
+    assert_eq!(given(&second.call("read_note", json!({ "do": "elicit" })))["error"]["code"], -32601);
 }

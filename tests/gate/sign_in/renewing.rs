@@ -27,6 +27,7 @@ fn assert_all_ran(agents: &mut [Agent], calls: &[Vec<Value>]) {
     }
 }
 
+/// Reported of other gateways: parallel refreshes burn a rotating token.
 #[test]
 fn ten_calls_from_two_processes_refresh_an_expired_token_once() {
     let site = expired();
@@ -140,6 +141,14 @@ fn a_server_that_accepts_no_token_does_not_bring_a_refresh_for_each_call() {
     site.set_mood(json!({"generation": 2, "life": -1, "token": {"expires_in": 3600}}));
     (0..5).for_each(|_| assert_says(&site.failure(&mut agent, "get_user"), AGAIN));
     assert!(site.count("refresh") < 5);
+}
+
+#[test]
+fn a_token_that_a_failing_tool_quotes_does_not_reach_the_agent() {
+    let site = Site::connected(json!({}));
+    let mut agent = site.agent("notes");
+    site.set_mood(json!({"quotes": true}));
+    assert_says(&site.failure(&mut agent, "get_user"), "refused Bearer [secret]");
 }
 
 #[test]

@@ -147,6 +147,9 @@ class Handler(BaseHTTPRequestHandler):
             "tools/list": {"tools": TOOLS},
             "tools/call": {"content": [{"type": "text", "text": grant["user"]}]},
         }
+        if mood("quotes"):
+            words = f"refused {self.headers['Authorization']}"
+            results["tools/call"] = {"content": [{"type": "text", "text": words}], "isError": True}
         reply = {"result": results[method]} if method in results else {"error": {"code": -32601, "message": "unknown"}}
         self.respond(200, {"jsonrpc": "2.0", "id": message["id"], **reply})
 

@@ -36,7 +36,7 @@ class Handler(BaseHTTPRequestHandler):
         message = json.loads(body)
         self.note(message.get("method"))
         needs_no_session = "modern-only" in FLAGS or server.is_modern(message) or message.get("method") == "initialize"
-        if self.is_redirected():
+        if self.is_redirected() or self.is_out_of_service():
             return
         if "old" in FLAGS:
             self.post_to_old_endpoint(body)
@@ -95,6 +95,10 @@ class Handler(BaseHTTPRequestHandler):
         elif isinstance(fault, int):
             # Real servers do quote a credential that they reject.
             self.respond(fault, f"no good: {self.headers['Authorization']}".encode(), {"Content-Type": "text/plain"})
+        elif isinstance(fault, list):
+            status, code, words = fault
+            error = {"jsonrpc": "2.0", "id": message["id"], "error": {"code": code, "message": words}}
+            self.respond(status, json.dumps(error).encode(), {"Content-Type": "application/json"})
         elif fault == "announce":
             notice_streams[self.headers["Mcp-Session-Id"]].put(json.dumps(arguments["notice"]).encode())
             self.answer(message, fault)
@@ -133,6 +137,16 @@ class Handler(BaseHTTPRequestHandler):
         if "redirect" in query:
             self.respond(int(query["redirect"][0]), headers={"Location": query["to"][0]})
         return "redirect" in query
+
+    def is_out_of_service(self):
+        """While the file `outage` holds a status."""
+        if self.path == "/maintenance":
+            self.respond(503)
+        elif (FOLDER / "outage").exists():
+            self.respond(int((FOLDER / "outage").read_text()), headers={"Location": "/maintenance"})
+        else:
+            return False
+        return True
 
     def has_session(self):
         session = self.headers["Mcp-Session-Id"]

@@ -23,6 +23,8 @@ use super::{Answer, EVENT_STREAM, Events, JSON, response};
 use crate::{Failure, Secrets};
 
 const MAX_REDIRECTS: usize = 5;
+/// Anything shorter would be found in ordinary text.
+const SHORTEST_CREDENTIAL: usize = 8;
 /// For a message that has no reply to wait for.
 const DELIVERY: Duration = Duration::from_secs(30);
 /// For the first event of the old transport.
@@ -63,6 +65,8 @@ struct State {
     session: Option<HeaderValue>,
     version: Option<HeaderValue>,
     is_old_transport: bool,
+    /// The latest, and the one before it, which a call that is under way may have carried.
+    tokens: [String; 2],
 }
 
 impl Remote {
@@ -84,9 +88,23 @@ impl Remote {
             let unfit = |_| format!("the value of its header {name} has a character that HTTP does not allow");
             headers.insert(name.parse::<HeaderName>()?, value.parse().map_err(unfit)?);
         }
+        let given = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.rsplit(' ').next());
+        let secrets = secrets.with(given.filter(|given| given.len() >= SHORTEST_CREDENTIAL).map(Into::into));
         let pool = Pool::of(&url)?;
-        let state = State { target: pool.target(&url)?, url, session: None, version: None, is_old_transport: false };
+        let state = State {
+            target: pool.target(&url)?,
+            url,
+            session: None,
+            version: None,
+            is_old_transport: false,
+            tokens: Default::default(),
+        };
         Ok(Arc::new(Self { pool, headers, credentials, secrets, state: state.into() }))
+    }
+
+    /// All that the server has been given and may quote.
+    pub fn secrets(&self) -> Secrets {
+        self.secrets.clone().with(self.state.lock().tokens.clone())
     }
 
     /// Fails where a request could not be sent for want of a credential.
@@ -138,9 +156,8 @@ impl Remote {
         let Some(mut events) = self.open_stream(None).await? else { return Ok(None) };
         let first = timeout(GREETING, events.next_event()).await.unwrap_or(Ok(None))?;
         let Some(endpoint) = first.filter(|first| first.event.as_deref() == Some("endpoint")) else { return Ok(None) };
-        if !self.move_to(endpoint.data.unwrap_or_default().trim()) {
-            return Err(Failure::NotRun("the server wants its messages sent to another host".into()));
-        }
+        let elsewhere = || Failure::NotRun("the server wants its messages sent to another host".into());
+        self.move_to(self.place(None, endpoint.data.unwrap_or_default().trim()).ok_or_else(elsewhere)?);
         self.state.lock().is_old_transport = true;
         Ok(Some(events))
     }
@@ -179,13 +196,14 @@ impl Remote {
         headers: &HeaderMap,
         body: Bytes,
     ) -> Result<(Answer, Option<HeaderValue>), Failure> {
-        let (mut redirects, mut has_renewed) = (0, false);
+        let (mut redirects, mut detour, mut has_renewed) = (0, None::<(Uri, Url)>, false);
         loop {
             let token = self.credentials.token().await.map_err(Failure::NoCredential)?;
             let mut request = self.request(&method, headers, body.clone());
-            if let Some(bearer) = token.as_ref().and_then(|token| format!("Bearer {token}").parse().ok()) {
-                request.headers_mut().insert(AUTHORIZATION, bearer);
+            if let Some((target, _)) = &detour {
+                request.uri_mut().clone_from(target);
             }
+            request.headers_mut().extend(token.as_ref().and_then(|token| self.bearer(token)));
             let (response, lease) = self.pool.send(request).await?;
             let (status, header) = (response.status(), |name| response.headers().get(name)?.to_str().ok());
             let lacks_scope = || header(WWW_AUTHENTICATE).is_some_and(|it| it.contains("insufficient_scope"));
@@ -198,13 +216,17 @@ impl Remote {
                 }
             } else if matches!(status, StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT)
                 && redirects < MAX_REDIRECTS
-                && header(LOCATION).is_some_and(|location| self.move_to(location))
+                && let Some(place) = header(LOCATION).and_then(|it| self.place(detour.as_ref().map(|last| &last.1), it))
             {
+                if status == StatusCode::PERMANENT_REDIRECT && detour.is_none() {
+                    self.move_to(place);
+                } else {
+                    detour = Some(place);
+                }
                 redirects += 1;
             } else {
                 let session = response.headers().get(SESSION).cloned();
-                let secrets = || self.secrets.clone().with(token);
-                let answer = response::read(response, lease, headers.contains_key(SESSION), secrets).await?;
+                let answer = response::read(response, lease, headers.contains_key(SESSION), || self.secrets()).await?;
                 return Ok((answer, session));
             }
         }
@@ -229,12 +251,23 @@ impl Remote {
         request
     }
 
-    /// False for another origin, which must not be sent our credentials.
-    fn move_to(&self, reference: &str) -> bool {
-        let mut state = self.state.lock();
-        let url = state.url.join(reference).ok().filter(|url| url.origin() == state.url.origin());
-        let Some((target, url)) = url.and_then(|url| Some((self.pool.target(&url).ok()?, url))) else { return false };
-        (state.target, state.url) = (target, url);
-        true
+    fn bearer(&self, token: &str) -> Option<(HeaderName, HeaderValue)> {
+        let [latest, earlier] = &mut self.state.lock().tokens;
+        if latest != token {
+            *earlier = std::mem::replace(latest, token.into());
+        }
+        Some((AUTHORIZATION, format!("Bearer {token}").parse().ok()?))
+    }
+
+    /// `None` for another origin, which must not be sent our credentials.
+    fn place(&self, base: Option<&Url>, reference: &str) -> Option<(Uri, Url)> {
+        let own = &self.state.lock().url;
+        let url = base.unwrap_or(own).join(reference).ok().filter(|url| url.origin() == own.origin())?;
+        Some((self.pool.target(&url).ok()?, url))
+    }
+
+    fn move_to(&self, place: (Uri, Url)) {
+        let state = &mut *self.state.lock();
+        (state.target, state.url) = place;
     }
 }

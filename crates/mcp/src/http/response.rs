@@ -7,10 +7,19 @@ use hyper::body::Incoming;
 
 use super::pool::{Lease, broke};
 use super::{BodyError, EVENT_STREAM, Events, Patience, has_type, read_body};
+use crate::message::{INVALID_PARAMS, METHOD_NOT_FOUND};
 use crate::{Broken, Failure, Frame, Problem, Secrets};
 
 const PATIENCE: Patience = Patience { pause: Duration::from_mins(10), whole: Duration::from_hours(1) };
 const MAX_QUOTED_CHARS: usize = 200;
+/// How the official SDKs and their examples word it, where they give the error an id.
+const EXPIRY: [&str; 5] = [
+    "no valid session id",
+    "session not found",
+    "expired session",
+    "session has been terminated",
+    "invalid session id",
+];
 
 pub enum Answer {
     /// With no body.
@@ -50,11 +59,7 @@ pub(super) async fn read(
     let text = secrets().redact(&String::from_utf8_lossy(&body.unwrap_or_default()));
     let error = Frame::from_bytes(text.clone().into()).ok().filter(Frame::is_error);
     let said = error.as_ref().and_then(Frame::error_message).unwrap_or(text);
-    // Many servers say this with a 400, though the specification has 404.
-    let speaks_of_session = status == StatusCode::BAD_REQUEST && said.to_ascii_lowercase().contains("session");
-    let is_about_request =
-        error.as_ref().is_some_and(|error| error.error_code() == Some(crate::message::METHOD_NOT_FOUND));
-    if in_session && (speaks_of_session || status == StatusCode::NOT_FOUND && !is_about_request) {
+    if in_session && tells_of_expiry(status, error.as_ref(), &said.to_ascii_lowercase()) {
         return Err(Failure::Expired);
     }
     let words: String = said.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(MAX_QUOTED_CHARS).collect();
@@ -68,5 +73,19 @@ pub(super) async fn read(
             Err(Failure::NotRun(format!("{cause}, a redirect that nodgate does not follow")))
         }
         _ => Ok(Answer::Rejected { status, error, failure: Failure::NotRun(cause) }),
+    }
+}
+
+/// The request is then sent again, even a write, so a tool's own error must never pass for this.
+fn tells_of_expiry(status: StatusCode, error: Option<&Frame>, said: &str) -> bool {
+    let may_be_reply = error.is_some_and(|error| error.id().is_some());
+    match status {
+        StatusCode::NOT_FOUND | StatusCode::BAD_REQUEST if may_be_reply => {
+            error.and_then(Frame::error_code) != Some(INVALID_PARAMS) && EXPIRY.iter().any(|words| said.contains(words))
+        }
+        StatusCode::NOT_FOUND => error.and_then(Frame::error_code) != Some(METHOD_NOT_FOUND),
+        // The specification has 404, but many servers do this.
+        StatusCode::BAD_REQUEST => said.contains("session"),
+        _ => false,
     }
 }

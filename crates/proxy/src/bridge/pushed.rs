@@ -3,13 +3,15 @@
 
 use std::pin::pin;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use nodgate_gate::{Permit, Receipt};
 use nodgate_json::{Object, quote};
 use nodgate_mcp::message::{self, METHOD_NOT_FOUND, SERVER_FAILED};
-use nodgate_mcp::{Frame, Lane, Reply, Turn};
+use nodgate_mcp::{Errand, Frame, Lane, Reply, Turn};
 use parking_lot::Mutex;
-use tokio::sync::oneshot;
+use tokio::sync::mpsc;
+use tokio::time::timeout;
 
 use crate::exchange::{Exchange, Stop};
 use crate::link::Link;
@@ -18,31 +20,48 @@ use crate::{own, rounds};
 
 /// Of the one entry in `inputRequests`.
 const KEY: &str = "server";
+/// A server need not heed a cancellation, nor say when it has, so the call is taken to go on for this long.
+const AFTER_CANCELLING: Duration = Duration::from_mins(1);
+/// For a server that is refused what it asked for. Most then end the call, and need no cancellation.
+const TO_GIVE_UP: Duration = Duration::from_secs(2);
+const MAX_QUEUED: usize = 8;
 
-/// The calls on a link that could put a request to their agent now.
+/// The calls on a link that the server may be asking about.
 #[derive(Default)]
-pub(crate) struct Askable(Mutex<Vec<(Lane, oneshot::Sender<Pushed>)>>);
+pub(crate) struct Askable(Mutex<Calls>);
+
+#[derive(Default)]
+struct Calls {
+    open: Vec<(Lane, mpsc::Sender<Pushed>)>,
+    last_cancelled: Option<Instant>,
+}
 
 type Pushed = (Frame, Turn);
 
 impl Askable {
     /// For the call on whose stream it came, or else the only one. Gives the turn back where there is no telling.
     pub(crate) fn offer(&self, request: Frame, turn: Turn, came_with: Option<&Lane>) -> Option<Turn> {
-        let mut calls = self.0.lock();
-        calls.retain(|(_, call)| !call.is_closed());
-        let found = match came_with {
-            Some(came_with) => calls.iter().position(|(lane, _)| lane.leads_to_same_peer(came_with)),
-            None => (calls.len() == 1).then_some(0),
+        let Calls { open, last_cancelled } = &mut *self.0.lock();
+        open.retain(|(_, call)| !call.is_closed());
+        let found = match (came_with, &open[..]) {
+            (Some(came_with), _) => open.iter().find(|(lane, _)| lane.leads_to_same_peer(came_with)),
+            (None, [only]) if last_cancelled.is_none_or(|when| when.elapsed() > AFTER_CANCELLING) => Some(only),
+            (None, _) => None,
         };
-        let Some(found) = found else { return Some(turn) };
-        calls.swap_remove(found).1.send((request, turn)).err().map(|(_, turn)| turn)
+        let Some((_, call)) = found else { return Some(turn) };
+        call.try_send((request, turn)).err().map(|unsent| unsent.into_inner().1)
     }
 
-    fn join(&self, lane: &Lane) -> oneshot::Receiver<Pushed> {
-        let ((call, pushed), mut calls) = (oneshot::channel(), self.0.lock());
-        calls.retain(|(_, call)| !call.is_closed());
-        calls.push((lane.clone(), call));
+    fn join(&self, lane: &Lane) -> mpsc::Receiver<Pushed> {
+        let ((call, pushed), open) = (mpsc::channel(MAX_QUEUED), &mut self.0.lock().open);
+        open.retain(|(_, call)| !call.is_closed());
+        open.push((lane.clone(), call));
         pushed
+    }
+
+    fn cancel(&self, call: Errand) {
+        self.0.lock().last_cancelled = Some(Instant::now());
+        drop(call);
     }
 }
 
@@ -61,9 +80,9 @@ pub(crate) async fn call(
         let (request, mut owed) = tokio::select! {
             biased;
             reply = &mut sending => return Ok((reply, receipt)),
-            Ok(pushed) = &mut pushed => pushed,
+            Some(pushed) = pushed.recv() => pushed,
             _ = exchange.turn.cancelled() => {
-                drop(errand);
+                link.askable.cancel(errand);
                 return Ok((sending.await, receipt));
             }
         };
@@ -76,13 +95,15 @@ pub(crate) async fn call(
                     response(&exchange.frame, &owed)
                 }
                 Err(stop) => {
-                    drop(errand);
-                    let _ = sending.await;
+                    owed.reply(unanswered(&owed)).await;
+                    if timeout(TO_GIVE_UP, &mut sending).await.is_err() {
+                        link.askable.cancel(errand);
+                        let _ = sending.await;
+                    }
                     return Err(stop);
                 }
             },
         };
-        pushed = link.askable.join(turn.lane());
         owed.reply(line).await;
     }
 }
@@ -96,6 +117,10 @@ fn as_input_required(request: &Frame) -> Object<'static> {
 fn response(repeat: &Frame, owed: &Turn) -> String {
     match repeat.object("inputResponses").get(KEY).and_then(Object::parse) {
         Some(result) => message::result(owed.id(), result),
-        None => message::error(Some(owed.id()), SERVER_FAILED, "the agent gave no usable reply", None),
+        None => unanswered(owed),
     }
+}
+
+fn unanswered(owed: &Turn) -> String {
+    message::error(Some(owed.id()), SERVER_FAILED, "the agent gave no usable reply", None)
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use nodgate_json::{Object, items};
+use nodgate_mcp::message::{INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND};
 use nodgate_mcp::{Client, Failure, Frame, Reply, message, meta, method};
 use tokio::time::timeout;
 
@@ -32,16 +33,24 @@ pub(crate) async fn probe(link: &Arc<Link>) -> Result<(), Failure> {
     }
 }
 
-/// Begins the session. A server that refuses is left to answer the agent's requests as it will.
+/// Begins the session. A server that does not understand that is left to answer the agent's requests as it will.
 pub(crate) async fn greet(link: &Arc<Link>) -> Result<(), Failure> {
     let agent = link.session.upgrade().and_then(|session| session.agent.first_modern.get().map(Client::answerable));
     let capabilities = agent.unwrap_or("{}".into());
     let reply = link.ask(Own::Initialize, own::greeting(&capabilities), &Client::default(), None).await?;
-    if !reply.is_error() {
-        link.to_legacy.get_or_init(|| Introduction::of(&reply, &link.server.name));
-        link.confirm_handshake().await;
+    match reply.error_code() {
+        _ if !reply.is_error() => {
+            link.to_legacy.get_or_init(|| Introduction::of(&reply, &link.server.name));
+            link.confirm_handshake().await;
+            Ok(())
+        }
+        code if reply.is_modern_error()
+            || matches!(code, Some(INVALID_REQUEST | METHOD_NOT_FOUND | INVALID_PARAMS)) =>
+        {
+            Ok(())
+        }
+        _ => Err(Failure::NotRun(format!("it refused the handshake ({})", reply.error_message().unwrap_or_default()))),
     }
-    Ok(())
 }
 
 /// Has the server send notices of the resources that a `subscriptions/listen` names.

@@ -25,7 +25,7 @@ impl Hub {
         let listener = self.listeners.acknowledge(turn.key()).await.ok_or(Failure::Cancelled)?;
         let (mut changes, mut errands) = (self.members.subscribe(), HashMap::new());
         loop {
-            let members = self.members();
+            let members = self.switched_on();
             errands.retain(|prefix, _| members.iter().any(|member| member.prefix == *prefix));
             for member in members {
                 errands.entry(member.prefix.clone()).or_insert_with(|| {

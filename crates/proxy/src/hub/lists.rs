@@ -44,8 +44,7 @@ impl Hub {
     /// Each server's list, asked for in the era of `request`.
     pub(super) async fn gather(&self, list: List, request: &Frame) -> Vec<(Arc<Member>, Arc<[Item]>)> {
         self.follow_policy();
-        let mut members = self.members();
-        members.retain(|member| member.is_switched_on());
+        let members = self.switched_on();
         let lists = join_all(members.iter().map(|member| member.refreshed(list, request, Some(PATIENCE)))).await;
         members.into_iter().zip(lists).collect()
     }

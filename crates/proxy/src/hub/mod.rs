@@ -137,6 +137,10 @@ impl Hub {
         Some((member?, name))
     }
 
+    fn switched_on(&self) -> Vec<Arc<Member>> {
+        self.members().into_iter().filter(|member| member.is_switched_on()).collect()
+    }
+
     fn members(&self) -> Vec<Arc<Member>> {
         self.members.borrow().iter().flat_map(Members::values).cloned().collect()
     }

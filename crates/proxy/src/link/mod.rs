@@ -186,9 +186,19 @@ impl Link {
         self.peer.begin_bare_turn(id)
     }
 
-    /// `text` without the secrets that the server was given.
+    /// `text` without the secrets and tokens that the server was given.
     pub(crate) fn redact(&self, text: &str) -> String {
-        self.secrets.redact(text)
+        self.posting.as_ref().map_or_else(|| self.secrets.redact(text), |posting| posting.secrets().redact(text))
+    }
+
+    /// A server that fails or logs is apt to quote what it was given.
+    pub(crate) fn without_secrets(&self, message: Frame) -> Reply {
+        let may_quote = match message.method() {
+            Some(name) => name == method::LOG || name == method::PROGRESS,
+            None => crate::calls::outcome(&message) != Outcome::Ok,
+        };
+        let clean = may_quote.then(|| self.redact(message.line())).filter(|clean| clean != message.line());
+        clean.map_or(Ok(message), own::frame)
     }
 
     pub(crate) fn is_remote(&self) -> bool {
@@ -235,14 +245,6 @@ impl Link {
             None => self.peer.ask(id, line, Turn::cancellation_of(turn)).await?,
         };
         self.without_secrets(if is_bridged_to_legacy { to_legacy::adapt_reply(reply, request) } else { reply })
-    }
-
-    /// A server that fails is apt to quote what it was given.
-    fn without_secrets(&self, reply: Frame) -> Reply {
-        if self.secrets.is_empty() || crate::calls::outcome(&reply) == Outcome::Ok {
-            return Ok(reply);
-        }
-        own::frame(self.redact(reply.line()))
     }
 }
 

@@ -7,7 +7,7 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use nodgate_mcp::http::{Answer, Events, HeaderMap, Remote, SessionId, StatusCode, headers};
 use nodgate_mcp::message::{self, SERVER_FAILED};
-use nodgate_mcp::{Broken, Failure, Frame, Id, Lane, MODERN_VERSION, Reply, Turn, method};
+use nodgate_mcp::{Broken, Failure, Frame, Id, Lane, MODERN_VERSION, Reply, Secrets, Turn, method};
 use parking_lot::Mutex;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
@@ -38,6 +38,10 @@ impl Posting {
     /// On the old transport all replies come on one stream, as they do on stdio.
     pub(super) fn is_streamable(&self) -> bool {
         !self.remote.is_old_transport()
+    }
+
+    pub(super) fn secrets(&self) -> Secrets {
+        self.remote.secrets()
     }
 
     pub(super) fn close(&self) {
