@@ -59,7 +59,11 @@ pub(crate) fn line(row: &Row, figures: &Figures) -> String {
         };
         [format!("{bound}{target}{unit}"), if is_met { "yes" } else { "no" }.into()]
     };
-    let versus = |ours: String, theirs: String, ratio: f64| ([ours, theirs, format!("{ratio:.2}×")], judge(ratio, "×"));
+    let versus = |ours: String, theirs: String, ratio: f64| {
+        // The delay that a yardstick adds can be lost in a slow server's noise.
+        let shown = if ratio.is_finite() { format!("{ratio:.2}×") } else { String::new() };
+        ([ours, theirs, shown], judge(ratio, "×"))
+    };
     let ([ours, theirs, ratio], [target, met]) = match figures {
         Figures::Times { nodgate, yardstick } => {
             versus(times(nodgate), times(yardstick), nodgate.median.div_duration_f64(yardstick.median))
