@@ -1,19 +1,20 @@
 //! TLS from the files that the user gives.
 
+use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
+use encoding_rs::UTF_8;
 use nodgate_mcp::http::cryptography;
 use rustls::ServerConfig;
-use rustls::pki_types::pem::{self, PemObject};
+use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::TlsAcceptor;
 
 pub(crate) fn acceptor(chain_file: &Path, key_file: &Path) -> Result<TlsAcceptor, String> {
-    let chain = CertificateDer::pem_file_iter(chain_file).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-    let chain = chain.and_then(|chain| if chain.is_empty() { Err(pem::Error::NoItemsFound) } else { Ok(chain) });
-    let chain = chain.map_err(|error| unusable(chain_file, "certificate", error))?;
-    let key = PrivateKeyDer::from_pem_file(key_file).map_err(|error| unusable(key_file, "unencrypted key", error))?;
+    let chain = Some(read::<CertificateDer<'_>>(chain_file)?).filter(|chain| !chain.is_empty());
+    let chain = chain.ok_or_else(|| lacks(chain_file, "certificate"))?;
+    let key = read::<PrivateKeyDer<'_>>(key_file)?.pop().ok_or_else(|| lacks(key_file, "unencrypted key"))?;
     let config = ServerConfig::builder_with_provider(cryptography().into()).with_safe_default_protocol_versions();
     let config =
         config.and_then(|config| config.with_no_client_auth().with_single_cert(chain, key)).map_err(|error| {
@@ -22,10 +23,13 @@ pub(crate) fn acceptor(chain_file: &Path, key_file: &Path) -> Result<TlsAcceptor
     Ok(Arc::new(config).into())
 }
 
-fn unusable(file: &Path, wanted: &str, error: pem::Error) -> String {
-    match error {
-        pem::Error::Io(error) => format!("{}: {error}", file.display()),
-        // The other errors quote the file, which may be a key.
-        _ => format!("{} holds no {wanted} in PEM format", file.display()),
-    }
+/// The parser's errors are dropped, since they quote the file, which may be a key.
+fn read<T: PemObject>(file: &Path) -> Result<Vec<T>, String> {
+    let bytes = fs::read(file).map_err(|error| format!("{}: {error}", file.display()))?;
+    let text = UTF_8.decode(&bytes).0;
+    Ok(T::pem_slice_iter(text.as_bytes()).collect::<Result<_, _>>().unwrap_or_default())
+}
+
+fn lacks(file: &Path, wanted: &str) -> String {
+    format!("{} holds no {wanted} in PEM format", file.display())
 }

@@ -80,6 +80,7 @@ fn a_server_whose_command_changes_gets_no_further_call() {
 fn tls_uses_the_given_certificate() {
     let (world, client) = (notes(&[], ""), World::new());
     world.issue_certificate();
+    world.write("cert.pem", format!("\u{feff}{}", world.read("cert.pem").replace('\n', "\r\n")));
     let gateway = world.serve("--tls-cert cert.pem --tls-key key.pem");
     assert!(gateway.origin.starts_with("https://"), "{}", gateway.origin);
     // A handshake that never comes must not hold up the next.
