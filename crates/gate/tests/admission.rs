@@ -181,7 +181,7 @@ fn secrets_are_filled_into_the_policys_servers_alone() {
     assert_eq!(supplied.secrets, ["b/c?d", "b%2Fc%3Fd"]);
     assert!(!format!("{supplied:?} {server:?}").contains("a.test"));
     let given = way("https://a.test/", bearer);
-    assert_eq!(site.gate.supply(&site.gate.server("a", Some(given.clone())).unwrap()).unwrap().way, given);
+    assert!(site.gate.server("a", Some(given)).unwrap_err().to_string().starts_with("only the policy can name"));
 
     site.gate.set_secret("key", "b\nHost: c").unwrap();
     assert!(site.gate.supply(&server).unwrap_err().contains("a header cannot carry"));
